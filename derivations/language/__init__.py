@@ -1,0 +1,1 @@
+"""What can be said: terms, parsing, printing and problems."""

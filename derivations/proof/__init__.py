@@ -1,0 +1,1 @@
+"""The checker: what has to be shown, and whether it holds."""

@@ -1,0 +1,23 @@
+"""Support vector machines solved to a certified optimum, through matrices generated from their formulas."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `svmnum --help` does not wait for sympy or scikit-learn.
+_HOMES = {
+    "AccuracyWarning": "errors",
+    "DataError": "errors",
+    "NotSeparableError": "errors",
+    "SvmError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'svmnum' has no attribute {name!r}")
+    return getattr(import_module(f"svmnum.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

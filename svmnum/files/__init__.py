@@ -1,0 +1,1 @@
+"""Tables, LIBSVM files and saved models."""

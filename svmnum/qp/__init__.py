@@ -1,0 +1,1 @@
+"""Standard form and data in, arrays and their optimum out."""
