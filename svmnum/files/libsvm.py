@@ -1,0 +1,126 @@
+"""Read LIBSVM text. scikit-learn's reader will not do: it refuses unsorted indices, and names no line."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+from array import array
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from svmnum.errors import DataError
+from svmnum.files.cells import counted, is_missing, missing_cell, quoted, to_number
+from svmnum.files.records import Columns, Options, Rows
+
+MAX_INDEX = 10_000_000
+
+_LINES_AT_ONCE = 20_000
+_PLAIN_PAIRS = re.compile(rb"(?:\d{1,7}+:[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d{1,2}+)?+(?:[ \t]++|\Z))*+")
+_STARTS_WITH_PAIR = re.compile(rb"(?:[^\s:;]+\s+)?(?:qid|[+-]?\d+):[^\s:;,]*(?:,\d+)?(?:\s|\Z)")
+
+
+def is_libsvm(text: bytes, expected: bool) -> bool:
+    """Whether most of the first rows have pairs. Rows of a label alone fit either format: `expected` decides."""
+    lines = (content for line in io.BytesIO(text) if (content := line.partition(b"#")[0].strip()))
+    telling = list(islice((line for line in lines if re.search(rb"[\s:;,|]", line)), 50))
+    if not telling:
+        return expected
+    # A table's column of clock times looks like pairs, but cells without a colon follow it.
+    with_pairs = [line for line in telling if _STARTS_WITH_PAIR.match(line)]
+    return 2 * len(with_pairs) >= len(telling) and any(b":" in line.rsplit(None, 1)[-1] for line in with_pairs)
+
+
+def read_libsvm(text: bytes, options: Options, model: Columns | None, notes: list[str]) -> Rows:
+    """The rows as a CSR matrix: with the model's index base and width if there is one, else with the file's own."""
+    if options.label not in (None, "1"):
+        raise DataError("is LIBSVM text, where the label comes first; --label is for tables")
+    lines, labels, starts, indices, values = _parse(text, options)
+    if not len(lines):
+        raise DataError("the file has no rows of data")
+
+    def line_of(entry: int) -> int:
+        return lines[np.searchsorted(starts, entry, side="right") - 1]
+
+    X = sp.csr_matrix((values, indices, starts), shape=(len(lines), MAX_INDEX + 1))
+    X.sort_indices()
+    if not X.has_canonical_format:
+        entry = int(np.setdiff1d(np.flatnonzero(np.diff(X.indices) == 0) + 1, starts)[0])
+        raise DataError(f"line {line_of(entry)}: index {X.indices[entry]} appears twice")
+    base = 0 if X.nnz and X.indices.min() == 0 else 1
+    if model and model.index_base is not None:
+        if base < model.index_base:
+            raise DataError(
+                f"line {line_of(int(X.indices.argmin()))} has index 0, but the training file counted from 1; "
+                "number the features of both files alike"
+            )
+        base = model.index_base
+    else:
+        notes.append(f"indices count from {base}")
+    width = int(X.indices.max()) + 1 - base if X.nnz else 0
+    count = model.count if model else width
+    if not count:
+        raise DataError("no row has a feature")
+    X = sp.csr_matrix((X.data, X.indices - base, X.indptr), shape=(len(lines), max(width, count)))
+    if width > count:
+        unseen = counted(np.count_nonzero(X.indices >= count), "value")
+        notes.append(f"ignored {unseen} past index {count - 1 + base}: no training row had those features")
+        X = X[:, :count]
+    has_labels = list(labels.categories) != [""]
+    return Rows(X, labels if has_labels else None, lines, Columns(count, None, None, 0, base), "the first field", notes)
+
+
+def _parse(text: bytes, options: Options) -> tuple[np.ndarray, pd.Categorical, np.ndarray, np.ndarray, np.ndarray]:
+    lines, codes, starts = array("q"), array("i"), array("q", [0])
+    spellings: dict[bytes, int] = {}
+    most = text.count(b":")
+    indices, values = np.empty(most, dtype=np.int32), np.empty(most)
+    stream = io.BytesIO(text)
+    numbered = enumerate(stream, 1)
+    while batch := list(islice(numbered, _LINES_AT_ONCE)):
+        first, pieces = starts[-1], []
+        for line, content in batch:
+            fields = content.partition(b"#")[0].split(None, 1)
+            if not fields:
+                continue
+            if b":" in fields[0]:
+                fields = [b"", b" ".join(fields)]
+            pairs = fields[1].rstrip() if len(fields) > 1 else b""
+            if not _PLAIN_PAIRS.fullmatch(pairs):
+                pairs = _checked_pairs(pairs.decode(), line, options)
+            lines.append(line)
+            codes.append(spellings.setdefault(fields[0], len(spellings)))
+            starts.append(starts[-1] + pairs.count(b":"))
+            pieces.append(pairs)
+        if starts[-1] > first:
+            numbers = np.fromstring(b" ".join(pieces).replace(b":", b" "), sep=" ")
+            indices[first : starts[-1]], values[first : starts[-1]] = numbers[0::2], numbers[1::2]
+        options.progress(stream.tell() / len(text))
+    labels = pd.Categorical.from_codes(np.array(codes), [label.decode() for label in spellings])
+    return np.array(lines), labels, np.array(starts), indices[: starts[-1]], values[: starts[-1]]
+
+
+def _checked_pairs(pairs: str, line: int, options: Options) -> bytes:
+    """Pairs in a rarer spelling, written plainly; or the error that names the pair at fault."""
+    plain = []
+    for pair in pairs.split():
+        index, colon, cell = pair.partition(":")
+        if index == "qid":  # groups rows for ranking, and is no feature
+            continue
+        if not (colon and index.isascii() and index.isdigit()):
+            raise DataError(f"line {line}: {quoted(pair)} is not index:value with a whole index of 0 or more")
+        index = index.lstrip("0") or "0"
+        if len(index) > 18 or int(index) > MAX_INDEX:
+            raise DataError(f"line {line}: the index {quoted(index)} is past the limit of {MAX_INDEX:,}")
+        mark = options.decimal or "."
+        value = None if mark == "." and "," in cell else to_number(cell, mark)
+        if value is None:
+            if not is_missing(cell):
+                raise DataError(f"line {line}, index {index}: {quoted(cell)} is not a finite number")
+            if not options.drop_missing:
+                raise missing_cell(f"line {line}, index {index}", cell)
+        plain.append(f"{index}:{math.nan if value is None else value!r}")
+    return " ".join(plain).encode()
