@@ -1,0 +1,126 @@
+"""The commands, their flags and their help. Nothing heavy is imported here."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from fractions import Fraction
+from typing import Any, NoReturn
+
+from svmnum.cli.terminal import safe
+
+_EXAMPLES = {
+    None: """\
+  svmnum demo                            check two derivations, then fit real data
+  svmnum fit train.csv -o model.json     fit, and save the model
+  svmnum predict model.json test.csv     print a label a line
+  svmnum qp train.csv -o qp.npz          write the matrices for another solver
+
+exit status: 0 done; 1 a failed check, or data that cannot be separated; 2 bad input""",
+    "demo": "  svmnum demo",
+    "verify": "  svmnum verify\n  svmnum verify margin_derivation hinge_equivalence",
+    "show": "  svmnum show margin_derivation\n  svmnum show hinge_equivalence --latex",
+    "fit": """\
+  svmnum fit train.csv -o model.json --plot fit.png
+  svmnum fit survey.xlsx --label outcome --positive yes --drop-missing
+  svmnum fit exercise.csv -C inf --exact
+  svmnum fit train.libsvm.gz -C 0.1 --loss "max(0, 1 - m)**2" --json""",
+    "predict": "  svmnum predict model.json test.csv > labels.txt",
+    "qp": "  svmnum qp train.csv -C 10 -o qp.npz\n  svmnum qp train.csv --loss squared_hinge --dual",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        super().error(safe(message))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The parser. Command `c` is run by the function `c(args)` of the module `svmnum.cli.<args.module>`."""
+    parser = _Parser(
+        prog="svmnum",
+        description="Support vector machines from formula to certified optimum.",
+        epilog=f"examples:\n{_EXAMPLES[None]}",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        added = commands.add_parser(name, help=summary, description=description, epilog=f"examples:\n{_EXAMPLES[name]}")
+        added.set_defaults(module=module)
+        return added
+
+    command("demo", "lecture", "check the two main derivations and fit real data")
+
+    verify = command("verify", "lecture", "check the catalog of claims and derivations")
+    verify.add_argument("names", nargs="*", metavar="NAME", help="entries to check (default: all)")
+
+    show = command("show", "lecture", "print one entry of the catalog")
+    show.add_argument("name", metavar="NAME", help="an entry, as `svmnum verify` lists them")
+    show.add_argument("--latex", action="store_true", help="print LaTeX source")
+
+    fit = command("fit", "fitting", "fit a linear SVM to a data file")
+    _add_problem(fit)
+    fit.add_argument("--exact", action="store_true", help="solve in fractions and print a worked solution (hinge only)")
+    fit.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    fit.add_argument("-o", "--output", metavar="MODEL", help="save the model as JSON")
+    fit.add_argument("--plot", metavar="FILE", help="draw the fit into a .png, .svg or .pdf file")
+    _add_data(fit, positive=True)
+
+    predict = command("predict", "predicting", "print a saved model's label for each row of a data file")
+    predict.add_argument("model", metavar="MODEL", help="a model from `svmnum fit -o`")
+    _add_data(predict, positive=False)
+
+    qp = command("qp", "matrices", "generate the matrices of the quadratic program for a data file")
+    _add_problem(qp)
+    qp.add_argument("--dual", action="store_true", help="give the dual's matrices")
+    qp.add_argument("-o", "--output", metavar="FILE", help="save the matrices as .npz")
+    _add_data(qp, positive=True)
+    return parser
+
+
+def _add_problem(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-C", type=_cost, default=Fraction(1), help="the weight of the loss, or inf for a hard margin (default: 1)"
+    )
+    parser.add_argument(
+        "--loss",
+        default="hinge",
+        metavar="L",
+        help="hinge (default), squared_hinge, least_squares, huber, log, or a convex formula in the margin m",
+    )
+
+
+def _add_data(parser: argparse.ArgumentParser, positive: bool) -> None:
+    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, xlsx or LIBSVM file, which may be gzipped")
+    group = parser.add_argument_group("reading DATA")
+    usual = "the last" if positive else "as in the training file"
+    group.add_argument(
+        "--label", metavar="COLUMN", help=f"the label's header name or position from 1 (default: {usual})"
+    )
+    if positive:
+        group.add_argument(
+            "--positive", metavar="LABEL", help="the class that counts as +1, against all others (default: the greater)"
+        )
+    group.add_argument("--drop-missing", action="store_true", help="drop rows with missing cells, and say how many")
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the table has a header (default: detected)"
+    )
+    group.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark (default: detected)")
+
+
+def _cost(text: str) -> Fraction | float:
+    """C as it was typed, so that --exact reads 0.1 and 1/3 exactly."""
+    if text.lower().lstrip("+") in ("inf", "infinity"):
+        return math.inf
+    try:
+        cost = Fraction(text) if "/" in text else Fraction(repr(float(text)))
+        if float(cost) > 0:
+            return cost
+    except (ValueError, ArithmeticError):
+        pass
+    raise argparse.ArgumentTypeError(f"must be a positive number or inf, not {text!r}")

@@ -1,0 +1,58 @@
+"""Writing to the terminal. Results go to standard output; notes, errors and progress go to standard error."""
+
+from __future__ import annotations
+
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_WIDTH_IN_A_PIPE = 200
+
+
+def safe(text: object) -> str:
+    """One line in which each character that would steer the terminal is spelled out, like \\x1b."""
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _REORDERING else c
+        for c in str(text)
+    )
+
+
+def tell(message: str) -> None:
+    """Print a note or an error on standard error, as it is."""
+    print("\n".join(map(safe, message.split("\n"))), file=sys.stderr)
+
+
+def console(stderr: bool = False) -> Console:
+    """A rich console that takes no string for markup; style with `rich.text.Text`, and pass users' text to `safe`."""
+    from rich.console import Console
+
+    class PipeAwareConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with status 1, which here means a failed check
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _WIDTH_IN_A_PIPE
+    return PipeAwareConsole(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[float], None]]:
+    """Show that work is going on, on a terminal only, and wipe the display afterwards.
+
+    Yields a function that takes the share done, from 0 to 1. Until it is called, the bar only pulses.
+    """
+    if not sys.stderr.isatty():
+        yield lambda share_done: None
+        return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
+    # Lines printed meanwhile appear above the bar, but must not be moved from a redirected stdout to the terminal.
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(safe(description), total=None)
+        yield lambda share_done: bar.update(task, total=1, completed=min(share_done, 0.99))
