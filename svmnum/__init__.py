@@ -9,6 +9,9 @@ _HOMES = {
     "DataError": "errors",
     "NotSeparableError": "errors",
     "SvmError": "errors",
+    "assemble": "qp.assembly",
+    "load_qp": "qp.storage",
+    "solve": "qp.solver",
 }
 __all__ = sorted(_HOMES)
 

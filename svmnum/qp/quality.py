@@ -1,0 +1,118 @@
+"""How near a point is to optimal, and whether it shows that there is no optimum. Nothing here trusts the solver."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from svmnum.qp.structure import BlockMatrix, Group, Structure
+
+EPS = float(np.finfo(float).eps)
+_CANCELLED = 1e-4  # terms that cancel still count for this share of their size
+
+
+class Point(NamedTuple):
+    """The variables, and the multipliers of Ax = b and of Gx <= h."""
+
+    x: np.ndarray
+    y: np.ndarray
+    z: np.ndarray
+
+
+class Figures(NamedTuple):
+    """The standard form's objective at a point, and three relative errors."""
+
+    objective: float
+    gap: float
+    primal_residual: float
+    dual_residual: float
+
+    @property
+    def error(self) -> float:
+        errors = self[1:]
+        return max(errors) if np.isfinite(errors).all() else np.inf
+
+
+class Judge:
+    """Measures points of one QP.
+
+    A residual is judged block by block, against the terms of that block alone: a large C must not hide an error in
+    the margins. Where all terms of a block vanish, their size at `start` says what is zero to rounding.
+    """
+
+    def __init__(self, qp: Structure, start: Point) -> None:
+        self.qp = qp
+        self.P, self.G, self.A = abs(qp.P), abs(qp.G), abs(qp.A)
+        self.floors = [EPS * gross + 1e-300 for gross in self._gross(start)]
+        x, y, z = map(np.abs, start)
+        self.zero = 1e-24 * (x @ (self.P @ x) + np.abs(qp.q) @ x + np.abs(qp.h) @ z + np.abs(qp.b) @ y)
+
+    def __call__(self, point: Point) -> Figures:
+        qp, (x, y, z) = self.qp, point
+        Px, Gx, Ax, pull = qp.P @ x, qp.G @ x, qp.A @ x, qp.G.T @ z + qp.A.T @ y
+        gross = [_CANCELLED * size + floor for size, floor in zip(self._gross(point), self.floors, strict=True)]
+        primal_residual = max(
+            _worst(np.maximum(Gx - qp.h, 0), [np.abs(qp.h), gross[0]], qp.G.rows),
+            _worst(Ax - qp.b, [np.abs(qp.b), gross[1]], qp.A.rows),
+        )
+        dual_residual = _worst(Px + qp.q + pull, [np.abs(Px), np.abs(qp.q), gross[2]], qp.P.columns)
+        square, linear, bound = x @ Px / 2, qp.q @ x, qp.h @ z + qp.b @ y
+        primal, dual = square + linear + qp.constant, -square - bound + qp.constant
+        size = max(abs(primal), abs(dual))
+        terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y) + abs(qp.constant)
+        gap = abs(primal - dual) / (size if size > 64 * EPS * terms + self.zero else 1)
+        return Figures(float(primal), float(gap), primal_residual, dual_residual)
+
+    def shows_infeasible(self, point: Point) -> bool:
+        """Whether these multipliers add the constraints up to 0 <= a negative number, to within rounding."""
+        qp, (_, y, z) = self.qp, point
+        largest = max(np.abs(y).max(initial=0), z.max(initial=0))
+        allowed = self.G.T @ (1e-11 * z + 1e-14 * largest) + self.A.T @ (1e-11 * np.abs(y) + 1e-14 * largest)
+        negative = qp.h @ z + qp.b @ y < -1e-8 * (np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y))
+        return bool(negative and (np.abs(qp.G.T @ z + qp.A.T @ y) <= allowed).all())
+
+    def shows_unbounded(self, direction: np.ndarray) -> bool:
+        """Whether the objective falls for ever along this direction, and no constraint stops it, to within rounding."""
+        qp, size = self.qp, np.abs(direction)
+        rounding = 1e-11 * size + 1e-13 * size.max()
+        return bool(
+            qp.q @ direction < -1e-8 * (np.abs(qp.q) @ size)
+            and (qp.G @ direction <= self.G @ rounding).all()
+            and (np.abs(qp.A @ direction) <= self.A @ rounding).all()
+            and (np.abs(qp.P @ direction) <= self.P @ rounding / 100).all()
+        )
+
+    def _gross(self, point: Point) -> list[np.ndarray]:
+        """The sizes of the terms in Gx, in Ax and in the Lagrangian's gradient, before any cancel."""
+        x, y, z = map(np.abs, point)
+        return [self.G @ x, self.A @ x, self.P @ x + self.G.T @ z + self.A.T @ y]
+
+
+def _worst(residual: np.ndarray, sizes: list[np.ndarray], groups: tuple[Group, ...]) -> float:
+    if not groups:
+        return 0.0
+    starts = [group.span.start for group in groups]
+    scale = np.maximum.reduceat(np.maximum.reduce(sizes), starts)
+    return float((np.maximum.reduceat(np.abs(residual), starts) / scale).max())
+
+
+class Bounds:
+    """The inequalities that hold one entry of x each. Rounding need not be allowed to break these."""
+
+    def __init__(self, G: BlockMatrix, h: np.ndarray) -> None:
+        alone = [(r, c, part) for r, c, part in G.parts if sum(r == other for other, _, _ in G.parts) == 1]
+        self.simple = [
+            (G.rows[r].span, G.columns[c].span, part.reshape(-1), h[G.rows[r].span])
+            for r, c, part in alone
+            if isinstance(part, np.ndarray) and (part.ndim == 1 or part.size == 1)
+        ]
+
+    def clip(self, x: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
+        """x, moved onto each bound that it breaks or that is `active`."""
+        x = x.copy()
+        for rows, columns, slope, bound in self.simple:
+            move = slope * x[columns] > bound
+            move = (move if active is None else move | active[rows]) & (slope != 0)
+            x[columns][move] = bound[move] / slope[move] + 0.0
+        return x

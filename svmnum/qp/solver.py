@@ -1,0 +1,168 @@
+"""Solving a QP, and saying truthfully how it went."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
+from svmnum.inputs import as_positive
+from svmnum.qp.program import QP
+from svmnum.qp.quality import Point
+from svmnum.qp.search import Search
+from svmnum.qp.structure import Group, Structure, spans
+
+# A quick attempt, then for ill-conditioned problems one that eliminates less and refines each step.
+_ATTEMPTS = ({"core_size": 40, "refinements": 0}, {"core_size": 1500, "refinements": 2})
+_NO_ANSWER = 1e-3  # a point that breaks its constraints or misses the dual value by this share is no solution at all
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The optimum of a QP. `solution["theta"]` is a variable's value: a float for a scalar, else an array.
+
+    Attributes:
+        variables: Each variable's value, by name.
+        objective: The Problem's own objective there, with its sign and its constant.
+        multipliers: For each constraint, the multipliers of its rows in the standard form.
+        gap: |primal - dual| / max(|primal|, |dual|); where both are zero to rounding, their difference.
+        primal_residual: The worst violation of a constraint, relative to that constraint's terms.
+        dual_residual: The worst entry of the Lagrangian's gradient, relative to its terms for that variable.
+    """
+
+    variables: dict[str, Any]
+    objective: float
+    multipliers: dict[str | int, Any]
+    gap: float
+    primal_residual: float
+    dual_residual: float
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.variables:
+            raise KeyError(f"there is no variable {name!r}; the variables are {', '.join(self.variables)}")
+        return self.variables[name]
+
+    def __repr__(self) -> str:
+        return f"Solution(objective={self.objective:.10g}, {_figures(self)}; variables {', '.join(self.variables)})"
+
+
+class NoOptimumError(SvmError):
+    """The QP is `infeasible` or else unbounded, as `ray` shows: multipliers by constraint, or a direction."""
+
+    def __init__(self, infeasible: bool, ray: dict[Any, Any]) -> None:
+        super().__init__(infeasible, ray)
+        self.infeasible, self.ray = infeasible, ray
+
+    def __str__(self) -> str:
+        largest = max(np.abs(part).max() for part in self.ray.values())
+        involved = ", ".join(repr(name) for name, part in self.ray.items() if np.abs(part).max() > 1e-6 * largest)
+        if self.infeasible:
+            return f"the problem is infeasible: to within rounding, no point meets the constraints {involved}"
+        return f"the problem is unbounded: to within rounding, the objective improves without limit along {involved}"
+
+
+def solve(qp: QP, tol: float = 1e-8) -> Solution:
+    """Solve a QP with cvxopt, and recompute the gap and the residuals from the result.
+
+    Time grows linearly in n unless the problem has a full n × n block, as it does with `gram=`.
+
+    Args:
+        qp: What `assemble` or `load_qp` returned.
+        tol: The relative gap and residuals to reach. A result that misses them comes with an `AccuracyWarning`.
+
+    Raises:
+        SvmError: The problem is infeasible or unbounded, or no point near an optimum was found. Where the constraints
+            ask to separate classes that overlap, it is a `NotSeparableError`.
+    """
+    if not isinstance(qp, QP):
+        raise DataError(f"solve takes the QP that assemble(problem, X, y, ...) returns, not a {type(qp).__name__}")
+    tol = as_positive(tol, "tol")
+    try:
+        solution = optimize(qp, min(tol, 1e-8) / 10)
+    except NoOptimumError as error:
+        if (weights := _common_point_weights(qp._structure, error)) is not None:
+            raise NotSeparableError(f"the classes are not separable, so {error}", weights) from None
+        raise
+    worst = np.max([solution.gap, solution.primal_residual, solution.dual_residual])
+    if not worst <= max(_NO_ANSWER, tol):
+        raise SvmError(
+            f"no optimum was found (the best point has {_figures(solution)}): the problem is infeasible, unbounded, "
+            "or too ill-conditioned for float64; centring and scaling the data may help"
+        )
+    if worst > tol:
+        warnings.warn(f"the solution misses tol = {tol:g}: {_figures(solution)}", AccuracyWarning, stacklevel=2)
+    return solution
+
+
+def optimize(qp: QP, tol: float = 1e-9, polish: bool = True) -> Solution:
+    """The best point found, however poor, with its true figures. It never warns, but may raise `NoOptimumError`."""
+    whole, searches = qp._structure, []
+    with np.errstate(all="ignore"):
+        for settings in _ATTEMPTS:
+            try:
+                search = Search(whole, tol, **settings)
+            except ArithmeticError:
+                continue
+            searches.append(search)
+            search.run()
+            if search.figures.error > tol:
+                _refuse_without_optimum(search)
+            if polish or search.figures.error > tol:
+                search.polish()
+            if search.figures.error <= 10 * tol:
+                break
+    if not searches:
+        raise SvmError("the numbers in this QP are too large or too small for float64; scale the data")
+    search = min(searches, key=lambda search: search.figures.error)
+    objective, *errors = search.figures
+    return Solution(
+        _named(search.best.x, whole.P.columns), whole.sign * objective + 0.0, _multipliers(whole, search.best), *errors
+    )
+
+
+def _refuse_without_optimum(search: Search) -> None:
+    if search.figures.error < 1e-6:
+        return
+    if (point := search.infeasible_by()) is not None:
+        raise NoOptimumError(True, _multipliers(search.qp, point))
+    if (direction := search.unbounded_along()) is not None:
+        raise NoOptimumError(False, _named(direction, search.qp.P.columns))
+
+
+def _named(vector: np.ndarray, groups: tuple[Group, ...]) -> dict[Any, Any]:
+    scalars = {(group.span.start, group.span.stop) for group in groups if group.scalar}
+    return {
+        name: float(vector[span.start]) if (span.start, span.stop) in scalars else vector[span].copy()
+        for name, span in spans(groups).items()
+    }
+
+
+def _multipliers(qp: Structure, point: Point) -> dict[Any, Any]:
+    found = _named(point.z, qp.G.rows)
+    for key, values in _named(point.y, qp.A.rows).items():
+        found[key] = np.hstack([found[key], values]) if key in found else values
+    return found
+
+
+def _common_point_weights(qp: Structure, error: NoOptimumError) -> np.ndarray | None:
+    """Weights that give one point in both classes' hulls, if the proof of infeasibility holds such."""
+    if not error.infeasible or qp.labels is None or qp.points is None:
+        return None
+    for ray in error.ray.values():
+        if np.shape(ray) == qp.labels.shape and ray.min() >= 0:
+            totals = np.where(qp.labels > 0, ray[qp.labels > 0].sum(), ray[qp.labels < 0].sum())
+            if totals.all():
+                weights = ray / totals
+                if (np.abs((weights * qp.labels) @ qp.points) <= 1e-9 * (weights @ abs(qp.points)).max()).all():
+                    return weights
+    return None
+
+
+def _figures(solution: Solution) -> str:
+    return (
+        f"gap {solution.gap:.1e}, primal residual {solution.primal_residual:.1e}, "
+        f"dual residual {solution.dual_residual:.1e}"
+    )

@@ -1,0 +1,176 @@
+"""A QP in numbers, kept block by block so that diagonals, sparsity and low rank are not lost."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from svmnum import memory
+from svmnum.inputs import Matrix
+
+
+@dataclass(frozen=True)
+class Factored:
+    """The matrix `scale * left @ right.T`, not multiplied out."""
+
+    scale: float
+    left: Matrix
+    right: Matrix
+    ndim = 2
+
+    @property
+    def T(self) -> Factored:
+        return Factored(self.scale, self.right, self.left)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[0]
+
+    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        return self.left @ (self.scale * (self.right.T @ vector))
+
+    def __abs__(self) -> Factored:
+        """An upper bound on the absolute value of each entry."""
+        left = abs(self.left)
+        return Factored(abs(self.scale), left, left if self.right is self.left else abs(self.right))
+
+    def toarray(self) -> np.ndarray:
+        product = dense(self.left @ self.right.T)
+        product *= self.scale
+        return product
+
+
+Part: TypeAlias = Matrix | Factored
+"""A summand of a block. An array with one axis is a diagonal."""
+
+
+def dense(part: Any) -> np.ndarray:
+    """Any part as a full array."""
+    if isinstance(part, np.ndarray):
+        return part if part.ndim == 2 else np.diag(part)
+    return part.toarray()
+
+
+def times(left: Any, right: Any) -> Any:
+    """The matrix product, where an array with one axis is a diagonal. So `right` may also be a vector."""
+    if left.ndim == 2 and right.ndim == 2:
+        return left @ right
+    product = left[:, None] * right if right.ndim == 2 else left * right
+    return product.tocsr() if sparse.issparse(product) else product
+
+
+def plus(left: Any, right: Any) -> Any:
+    """The sum of two parts that are not factored."""
+    if left.ndim == right.ndim:
+        return left + right
+    diagonal, full = (left, right) if left.ndim == 1 else (right, left)
+    if sparse.issparse(full):
+        return full + sparse.diags_array(diagonal)
+    total = full.copy()
+    np.einsum("ii->i", total)[:] += diagonal
+    return total
+
+
+class Group(NamedTuple):
+    """The columns of one variable, or the rows of one comparison."""
+
+    name: str | int
+    span: slice
+    scalar: bool
+
+    @property
+    def size(self) -> int:
+        return self.span.stop - self.span.start
+
+
+@dataclass(frozen=True)
+class BlockMatrix:
+    """A matrix as a sum of parts, each at the crossing of a group of rows and a group of columns."""
+
+    rows: tuple[Group, ...]
+    columns: tuple[Group, ...]
+    parts: tuple[tuple[int, int, Part], ...]
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        return sum(group.size for group in self.rows), sum(group.size for group in self.columns)
+
+    @cached_property
+    def T(self) -> BlockMatrix:
+        return BlockMatrix(self.columns, self.rows, tuple((c, r, part.T) for r, c, part in self.parts))
+
+    @cached_property
+    def _placed(self) -> list[tuple[slice, slice, Any]]:
+        return [(self.rows[r].span, self.columns[c].span, part) for r, c, part in self.parts]
+
+    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        result = np.zeros(self.shape[0])
+        for rows, columns, part in self._placed:
+            result[rows] += part * vector[columns] if part.ndim == 1 else part @ vector[columns]
+        return result
+
+    def __abs__(self) -> BlockMatrix:
+        return BlockMatrix(self.rows, self.columns, tuple((r, c, abs(part)) for r, c, part in self.parts))
+
+    def build(self, name: str) -> Matrix:
+        """The whole matrix: a numpy array where every block is full, else CSR. `name` is for the refusal."""
+        full = {(r, c) for r, c, part in self.parts if part.ndim == 2 and not sparse.issparse(part)}
+        all_full = bool(full) and len(full) == len(self.rows) * len(self.columns)
+        entries = sum(np.prod(p.shape, dtype=float) if isinstance(p, Factored) else p.size for _, _, p in self.parts)
+        memory.require(
+            (16 if all_full else 48) * entries,
+            f"the {self.shape[0]:,} × {self.shape[1]:,} matrix {name}",
+            "svmnum.solve works without building it, and the primal of a linear model has no n × n block",
+        )
+        if all_full:
+            array = np.zeros(self.shape)
+            for rows, columns, part in self._placed:
+                array[rows, columns] += dense(part)
+            return array
+        grid = [[sparse.csr_array((r.size, c.size)) for c in self.columns] for r in self.rows]
+        for r, c, part in self.parts:
+            grid[r][c] = grid[r][c] + _csr(part)
+        return sparse.block_array(grid, format="csr") if grid else sparse.csr_array(self.shape)
+
+
+def _csr(part: Any) -> sparse.csr_array:
+    if part.ndim == 1:
+        return sparse.diags_array(part, format="csr")
+    return sparse.csr_array(part.toarray() if isinstance(part, Factored) else part)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """min x'Px/2 + q'x + constant subject to Gx <= h and Ax = b; that objective is `sign` times the problem's own."""
+
+    P: BlockMatrix
+    q: np.ndarray
+    G: BlockMatrix
+    h: np.ndarray
+    A: BlockMatrix
+    b: np.ndarray
+    constant: float
+    sign: int
+    labels: np.ndarray | None = None  # y, where the problem has it; only used to explain a result
+    points: Matrix | None = None  # likewise X, or the Gram matrix
+
+
+def lay_out(sizes: list[tuple[str | int, int, bool]]) -> tuple[Group, ...]:
+    """Groups, one after another, from their names, their sizes and whether each is a scalar."""
+    groups, start = [], 0
+    for name, size, scalar in sizes:
+        groups.append(Group(name, slice(start, start + size), scalar))
+        start += size
+    return tuple(groups)
+
+
+def spans(groups: tuple[Group, ...]) -> dict[Any, slice]:
+    """Where each name is; groups of one name are next to each other."""
+    found: dict[Any, slice] = {}
+    for name, span, _ in groups:
+        found[name] = slice(found.get(name, span).start, span.stop)
+    return found
