@@ -74,10 +74,11 @@ def read_for_model(path: str | Path, options: Options, columns: Columns, classes
             y = np.append(signs, 0)[places]
             unknown = [quoted(label) for label, sign in zip(labels, signs, strict=True) if not sign]
             by_position = rows.columns.index_base is None and not (columns.names and rows.columns.names)
-            if len(unknown) > 1 and not y.any() and by_position and options.label is None:
+            if unknown and not y.any() and by_position and options.label is None:
                 raise DataError(
                     f"has one column more than the model has features, but {rows.label_source} holds "
                     f"{listed(unknown, 3)}, not the model's labels; name the column to leave out with --label"
+                    + (", or pass --decimal comma if these are decimals" if columns.count == 1 else "")
                 )
             if unknown:
                 rows.notes.append(f"labels that the model does not know: {listed(unknown)}")
@@ -100,10 +101,10 @@ def _read(path: str | Path, options: Options, model: Columns | None) -> Rows:
     text = plain_text(workbook_text(text, notes) if from_workbook else text, notes)
     if not from_workbook and is_libsvm(text, expected=model is not None and model.index_base is not None):
         return read_libsvm(text, options, model, notes)
-    known_names = [options.label] if options.label and not options.label.isdecimal() else []
+    known_names = [[options.label]] if options.label and not options.label.isdecimal() else []
     if model and model.names:
-        known_names = list(model.names)
-    table = Table(text, "," if from_workbook else find_separator(text), options, known_names, notes)
+        known_names = [[*model.names], [*model.names, model.label_name or ""]]
+    table = Table(text, "," if from_workbook else find_separator(text, options.decimal), options, known_names, notes)
     del text  # the table may hold a copy without the header
     label: int | None
     if model:

@@ -12,6 +12,7 @@ from svmnum.errors import DataError
 from svmnum.files.cells import is_missing, is_number, name_key, tidy
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
+NameSets = Sequence[Sequence[str]]
 
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 50_000
@@ -51,13 +52,14 @@ def filled_length(cells: list[str]) -> int:
     return length
 
 
-def find_separator(text: bytes) -> str:
+def find_separator(text: bytes, decimal: str | None) -> str:
     """The separator that turns the greatest share of the first rows into numbers."""
-    shares = {separator: _share_of_numbers(text, separator) for separator in "\t;,|"}
+    comma_is_taken = decimal == "," and b'"' not in text
+    shares = {separator: _share_of_numbers(text, separator) for separator in ("\t;|" if comma_is_taken else "\t;,|")}
     best = max(shares, key=shares.__getitem__)
     if shares[best] <= 0 and _share_of_numbers(text, " ") > 0:
         return " "
-    return best if shares[best] >= 0 else ","
+    return best if shares[best] >= 0 else ";" if comma_is_taken else ","
 
 
 def _share_of_numbers(text: bytes, separator: str) -> float:
@@ -85,14 +87,14 @@ def _sample(text: bytes, separator: str) -> list[Record]:
     return sample
 
 
-def find_layout(text: bytes, separator: str, header: bool | None, known_names: Sequence[str]) -> Layout:
+def find_layout(text: bytes, separator: str, header: bool | None, known_names: NameSets) -> Layout:
     """Tell title, header and data apart. In doubt a line is data, so that a fault in it is reported, not skipped.
 
     Args:
         text: The file.
         separator: What stands between its cells.
         header: Whether there is a header, if the user said so.
-        known_names: Column names that mark their row as the header even if they are numbers.
+        known_names: Sets of column names, any of which marks its row as the header even if they are numbers.
     """
     sample = _sample(text, separator)
     if not sample:
@@ -100,6 +102,12 @@ def find_layout(text: bytes, separator: str, header: bool | None, known_names: S
     body = _Body(sample)
     start = next((k for k, (_, cells) in enumerate(sample) if not body.is_title(cells)), len(sample))
     found = None if header is False else _find_header(sample, body, start, separator, known_names)
+    if (
+        header is None
+        and found is not None
+        and all(cell.strip().isdecimal() for _, row in sample[found:] for cell in row)
+    ):
+        raise DataError(f"line {sample[found][0]} may be column names or data; say which with --header or --no-header")
     if found is None and header and start < len(sample):
         found = start
     first = start if found is None else found + 1
@@ -153,16 +161,15 @@ class _Body:
         return not any(map(is_number, filled)) and filled_length(cells) != self.width
 
 
-def _find_header(sample: list[Record], body: _Body, start: int, separator: str, known: Sequence[str]) -> int | None:
+def _find_header(sample: list[Record], body: _Body, start: int, separator: str, known: NameSets) -> int | None:
     end = next((k for k, (_, cells) in enumerate(sample) if body.is_full_row(cells)), min(start + 1, len(sample)))
     rows = {
         k: _header_names(cells, separator)
         for k, (_, cells) in enumerate(sample[: end + 1])
         if not body.shares_a_text(cells)
     }
-    keys = set(map(name_key, known))
     for k, names in rows.items():
-        if keys and keys <= set(map(name_key, names)) and len(names) >= body.width and filled_length(names) > 1:
+        if len(names) >= body.width and filled_length(names) > 1 and any(_has(names, wanted) for wanted in known):
             return k
     worded = {k: names for k, names in rows.items() if k < end and _is_worded(names, body)}
     fitting = [k for k, names in worded.items() if filled_length(names) <= body.width <= len(names)]
@@ -175,6 +182,12 @@ def _find_header(sample: list[Record], body: _Body, start: int, separator: str, 
         is_sentence = separator == " " or sample[end - 1][1][0].startswith("#")
         return None if is_sentence else end - 1
     return None
+
+
+def _has(names: list[str], wanted: Sequence[str]) -> bool:
+    """Names that are all numbers must be the whole row, since data may hold them too."""
+    present, keys = {name_key(name) for name in names if name}, {name_key(name) for name in wanted if name}
+    return keys == present if all(map(is_number, keys)) else keys <= present
 
 
 def _is_worded(names: list[str], body: _Body) -> bool:

@@ -19,7 +19,10 @@ from svmnum.files.records import Columns, Options, Rows
 MAX_INDEX = 10_000_000
 
 _LINES_AT_ONCE = 20_000
-_PLAIN_PAIRS = re.compile(rb"(?:\d{1,7}+:[+-]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d{1,2}+)?+(?:[ \t]++|\Z))*+")
+# Short enough in index and exponent to be within the limit and finite.
+_PLAIN_PAIRS = re.compile(
+    rb"(?:\d{1,7}+:[+-]?+(?:\d{1,99}+(?:\.\d*+)?+|\.\d++)(?:[eE][+-]?+\d{1,2}+)?+(?:[ \t]++|\Z))*+"
+)
 _STARTS_WITH_PAIR = re.compile(rb"(?:[^\s:;]+\s+)?(?:qid|[+-]?\d+):[^\s:;,]*(?:,\d+)?(?:\s|\Z)")
 
 
@@ -66,7 +69,7 @@ def read_libsvm(text: bytes, options: Options, model: Columns | None, notes: lis
         raise DataError("no row has a feature")
     X = sp.csr_matrix((X.data, X.indices - base, X.indptr), shape=(len(lines), max(width, count)))
     if width > count:
-        unseen = counted(np.count_nonzero(X.indices >= count), "value")
+        unseen = counted(int(np.sum(X.indices >= count)), "value")
         notes.append(f"ignored {unseen} past index {count - 1 + base}: no training row had those features")
         X = X[:, :count]
     has_labels = list(labels.categories) != [""]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ import pandas as pd
 
 from svmnum.errors import DataError
 from svmnum.files.cells import counted, decimal_mark, is_missing, is_number, line_list, missing_cell, quoted, to_number
-from svmnum.files.layout import Record, filled_length, find_layout, records
+from svmnum.files.layout import NameSets, Record, filled_length, find_layout, records
 from svmnum.files.records import Options
 
 _CELLS_AT_ONCE = 1_000_000
+# pandas is told of these, so that a column with gaps still takes its fast path.
+_COMMONLY_MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A", "-")
 # Before 3.1, pandas's default parser could be off in the last digit.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 
@@ -31,10 +33,9 @@ class Table:
         mark: The decimal mark.
     """
 
-    def __init__(
-        self, text: bytes, separator: str, options: Options, known_names: Sequence[str], notes: list[str]
-    ) -> None:
-        self._options = options
+    def __init__(self, text: bytes, separator: str, options: Options, known_names: NameSets, notes: list[str]) -> None:
+        self._options, self._notes = options, notes
+        self._noted_thousands = False
         self._layout = layout = find_layout(text, separator, options.header, known_names)
         self.names = layout.names
         if layout.titles:
@@ -79,7 +80,8 @@ class Table:
         """Check the width of each row; give the lines of the rows, the empty lines, and the columns in use."""
         width, line_count = self._layout.width, text.count(b"\n") + 1
         unused = [k for k in range(width) if not (self.names and self.names[k])]
-        lines, empty_lines = array("q"), []
+        lines = array("q")
+        empty_lines: list[int] = []
         previous: Record = (self._layout.first_line - 1, [])
         for record in self._rows(text):
             line, cells = record
@@ -128,7 +130,8 @@ class Table:
                 decimal=self.mark,
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                na_filter=False,
+                keep_default_na=False,
+                na_values=dict.fromkeys(numbers, _COMMONLY_MISSING) if self._options.drop_missing else None,
                 low_memory=False,
                 chunksize=max(_CELLS_AT_ONCE // self._layout.width, 1000),
                 **_EXACT_FLOATS,
@@ -151,7 +154,12 @@ class Table:
     def _value(self, cell: str) -> float:
         """The number; NaN for a missing cell, and infinity for a faulty one."""
         value = to_number(cell, self.mark)
-        return value if value is not None else math.nan if is_missing(cell) else math.inf
+        if value is None:
+            return math.nan if is_missing(cell) else math.inf
+        if not self._noted_thousands and ("," if self.mark == "." else ".") in cell:
+            self._noted_thousands = True
+            self._notes.append(f"numbers have a mark between thousands: {quoted(cell)} is read as {value:.15g}")
+        return value
 
     def _fault(self, row: int, column: int, cells: Any, cell: str) -> DataError:
         place = f"line {self.lines[row]}, {self.describe(column)}"

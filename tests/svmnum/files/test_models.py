@@ -1,0 +1,82 @@
+import json
+import math
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from svmnum import DataError
+from svmnum.files.labels import Classes
+from svmnum.files.models import load_model
+from svmnum.files.records import Columns
+
+# Written by version 0.1.0. Every later release must open it as it is.
+SAMPLE = Path(__file__).parent / "samples" / "model-v1.json"
+
+
+def test_the_sample_of_version_1_opens():
+    model = load_model(SAMPLE)
+    assert model.scores(np.array([[1, 2], [3, 4]])).tolist() == [-1, 1]
+    assert (model.C, model.loss, model.objective) == (math.inf, "hinge", 0.25)
+    assert model.classes == Classes("cat", "dog")
+    assert model.columns == Columns(2, ("a", "b"), "kind", 2, None)
+
+
+def test_a_model_comes_back_to_the_bit(tmp_path):
+    theta = np.append(np.random.default_rng(0).normal(size=100) ** 51, [5e-324, -0.0])
+    model = replace(
+        load_model(SAMPLE),
+        theta=theta,
+        theta0=0.1 + 0.2,
+        C=1 / 3,
+        classes=Classes('not "é\x1b', '"é\x1b', True),
+        columns=Columns(102, None, None, 0, 0),
+    )
+    model.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    assert loaded.theta.tobytes() == theta.tobytes()
+    assert (loaded.fields(), loaded.columns) == (model.fields(), model.columns)
+
+
+def changed(**fields):
+    return json.dumps(json.loads(SAMPLE.read_text()) | fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not valid JSON"),
+        (SAMPLE.read_text()[:100], "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("[1]", "not a svmnum model"),
+        (changed(version=2), "version 2, newer"),
+        (changed(version="1"), '"version" is not valid'),
+        (changed(theta=[]), '"theta" is not valid'),
+        (changed(theta=[1, "2"]), '"theta" is not valid'),
+        (changed(theta=[1, math.nan]), '"theta" is not valid'),
+        (changed(theta=[1, 10**400]), '"theta" is not valid'),
+        (changed(theta=[1]), '"names" is not valid'),
+        (changed(theta0=True), '"theta0" is not valid'),
+        (changed(classes=["a", "a"]), '"classes" is not valid'),
+        (changed(columns={}), '"names" is missing'),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, text, message):
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises(DataError, match=rf"model\.json: .*{message}"):
+        load_model(tmp_path / "model.json")
+
+
+def test_an_interrupted_save_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
+
+    path = tmp_path / "model.json"
+    path.write_text("earlier")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        load_model(SAMPLE).save(path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("earlier", [path])
