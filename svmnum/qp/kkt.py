@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import combinations, combinations_with_replacement
+from itertools import accumulate, combinations, combinations_with_replacement
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,15 +26,16 @@ from svmnum.qp.structure import Factored, Structure, dense, plus, times
 Solver: TypeAlias = Callable[[np.ndarray], np.ndarray]
 Joins: TypeAlias = dict[tuple[int, int], Any]  # the block of nodes a <= b
 
-_SHIFT = 1e-14  # on the core's unit diagonal: lets a singular P and repeated equalities be factored
+_FEW = 100  # rows that are quick to factor as they are
+_SHIFT = 1e-15  # on the core's unit diagonal: lets a singular P and repeated equalities be factored
+_FULL_SHIFT = 1e-11  # the same for a full block of P, which rounding may have left slightly indefinite
 _STAND_IN = 1e-10  # relative size of the pivot given to a node that has none
 
 
 class KKT:
-    """The system of one QP. Elimination by a full block squares the condition number, so it is used only while more
-    than `core_size` unknowns are left."""
+    """The system of one QP, with its order of elimination."""
 
-    def __init__(self, qp: Structure, core_size: int) -> None:
+    def __init__(self, qp: Structure) -> None:
         groups = (*qp.P.columns, *qp.A.rows, *qp.G.rows)
         self.sizes = [group.size for group in groups]
         self.signs = [1.0 if node < len(qp.P.columns) else -1.0 for node in range(len(groups))]
@@ -46,33 +47,42 @@ class KKT:
         parts += [(c, first_row + r, part) for c, r, part in qp.G.T.parts]
         self.joins: Joins = {}
         self._place(parts)
+        rounded = {a for (a, b), block in self.joins.items() if a == b and block.ndim == 2}
+        self.shifts = [sign * (_FULL_SHIFT if node in rounded else _SHIFT) for node, sign in enumerate(self.signs)]
         self.spans = _spans(self.sizes)
-        self.order, self.core = self._plan(core_size)
+        self.places = [np.arange(span.start, span.stop) for span in self.spans]
+        self.order, self.core = self._plan()
         self._require_room(sum(self.sizes[node] for node in self.core))
 
-    def factor(self, weights: np.ndarray) -> Solver:
-        """A function that solves the system, with W = diag(weights), for a right-hand side."""
+    def factor(self, weights: np.ndarray, spare: int | None = None) -> Solver:
+        """A function that solves the system, with W = diag(weights), for a right-hand side.
+
+        Eliminating a row with a tiny pivot swamps the core, and near an optimum about as many rows have one as the
+        core is wide. With `spare`, the worst of them join the core instead: that many, and `spare` more.
+        """
         joins = dict(self.joins)
         for node, rows in self.weighted:
             _add(joins, node, node, -weights[rows])
-        steps = [self._eliminate(joins, node) for node in self.order]
-        solve_core = self._factor_core(joins)
-        core = [self.spans[node] for node in self.core]
+        places = {node: self.places[node] for node in self.core}
+        steps = [self._eliminate(joins, node, spare, places) for node in self.order]
+        solve_core = self._factor_core(joins, places)
+        core = np.concatenate([np.arange(0), *places.values()])
         padding = np.zeros(self.spans[-1].stop - self.length)
-        index = np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in core)])
 
         def solve(right_side: np.ndarray) -> np.ndarray:
             u = np.concatenate([right_side, padding])
+            owns = []
             for span, inverse, links in steps:
-                own = u[span]
-                own *= inverse
+                owns.append(own := u[span] * inverse)
                 for other, block in links:
-                    u[other] -= block * own if block.ndim == 1 else block.T @ own
-            u[index] = solve_core(u[index])
-            for span, inverse, links in reversed(steps):
+                    u[other] -= block * own if block.ndim == 1 else own @ block
+            solved = np.zeros_like(u)
+            solved[core] = solve_core(u[core])
+            for (span, inverse, links), own in zip(reversed(steps), reversed(owns), strict=True):
                 for other, block in links:
-                    u[span] -= inverse * (block * u[other] if block.ndim == 1 else block @ u[other])
-            return u[: self.length]
+                    own -= inverse * (block * solved[other] if block.ndim == 1 else block @ solved[other])
+                solved[span] += own
+            return solved[: self.length]
 
         return solve
 
@@ -95,7 +105,7 @@ class KKT:
                 for other, half in halves:
                     _add(self.joins, other, node, _quickest(half))
 
-    def _plan(self, core_size: int) -> tuple[list[int], list[int]]:
+    def _plan(self) -> tuple[list[int], list[int]]:
         """The order of elimination and the nodes that are left, from the kinds of the blocks alone."""
         full = {pair: block.ndim == 2 for pair, block in self.joins.items()}
         full = {(node, node): False for node, _ in self.weighted} | full
@@ -107,8 +117,7 @@ class KKT:
                 links = {b if a == node else a: kind for (a, b), kind in full.items() if node in (a, b) and a != b}
                 size, width = self.sizes[node], sum(self.sizes[other] for other, kind in links.items() if kind)
                 has_pivot = (node, node) in full
-                crowded = sum(self.sizes[other] for other in left) > core_size and size > width
-                if not full.get((node, node)) and (crowded or (has_pivot and not width)):
+                if not full.get((node, node)) and size > width and (has_pivot or size > _FEW):
                     choices.append((not has_pivot, size * width**2, len(links), node, links))
             if not choices:
                 return order, left
@@ -119,30 +128,32 @@ class KKT:
             for a, b in combinations_with_replacement(sorted(links), 2):
                 full[a, b] = full.get((a, b), False) or links[a] or links[b]
 
-    def _eliminate(self, joins: Joins, node: int) -> tuple[slice, np.ndarray, list[tuple[slice, Any]]]:
-        pivot = joins.pop((node, node), None)
+    def _eliminate(
+        self, joins: Joins, node: int, spare: int | None, core: dict[int, np.ndarray]
+    ) -> tuple[slice, np.ndarray, list[tuple[slice, Any]]]:
+        pivot = joins.pop((node, node), np.zeros(self.sizes[node]))
         links = {}
         for a, b in [pair for pair in joins if node in pair]:
             links[b if a == node else a] = joins.pop((a, b)) if a == node else joins.pop((a, b)).T
-        if pivot is None or not pivot.all():
-            stand_in = self.signs[node] * _STAND_IN * self._natural_pivot(node, links)
-            pivot = stand_in if pivot is None else np.where(pivot == 0, stand_in, pivot)
-        inverse = 1 / pivot
+        if pivot.all():
+            inverse = 1 / pivot
+        else:
+            inverse = 1 / np.where(pivot == 0, self.signs[node] * _STAND_IN * _row_squares(links), pivot)
+        if spare is not None and links and all(o in self.core and block.ndim == 2 for o, block in links.items()):
+            count = spare + sum(self.sizes[other] for other in links)
+            kept = np.argsort(-_row_squares(links) * np.abs(inverse))[:count]
+            core[node], joins[node, node], inverse[kept] = self.places[node][kept], pivot[kept], 0
+            joins |= {(node, other): block[kept] for other, block in links.items()}
         for a, b in combinations_with_replacement(sorted(links), 2):
             _add(joins, a, b, _weighted_product(links[a], -inverse, links[b]))
         return self.spans[node], inverse, [(self.spans[other], block) for other, block in links.items()]
 
-    def _natural_pivot(self, node: int, links: dict[int, Any]) -> np.ndarray:
-        squares = sum(
-            (b * b if b.ndim == 1 else (b * b).sum(axis=1) for b in links.values()), np.zeros(self.sizes[node])
-        )
-        return np.where(squares > 0, squares, 1e-20)
-
-    def _factor_core(self, joins: Joins) -> Solver:
-        if not self.core:
+    def _factor_core(self, joins: Joins, core: dict[int, np.ndarray]) -> Solver:
+        if not core:
             return lambda right_side: right_side
-        sizes = [self.sizes[node] for node in self.core]
-        place = dict(zip(self.core, _spans(sizes), strict=True))
+        sizes = [len(rows) for rows in core.values()]
+        self._require_room(sum(sizes))
+        place = dict(zip(core, _spans(sizes), strict=True))
         matrix = np.zeros((sum(sizes), sum(sizes)))
         for (a, b), block in joins.items():
             matrix[place[a], place[b]] = dense(block)
@@ -155,7 +166,7 @@ class KKT:
         matrix *= scale
         matrix *= scale[:, None]
         diagonal = np.einsum("ii->i", matrix)
-        diagonal += _SHIFT * np.repeat([self.signs[node] for node in self.core], sizes)
+        diagonal += np.repeat([self.shifts[node] for node in core], sizes)
         factors, pivots, singular = lapack.dgetrf(matrix.T, overwrite_a=True)
         if singular:
             raise ArithmeticError("the KKT system is singular")
@@ -174,8 +185,11 @@ def _add(joins: Joins, a: int, b: int, block: Any) -> None:
 
 
 def _spans(sizes: list[int]) -> list[slice]:
-    ends = np.cumsum(sizes).tolist()
-    return [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
+    return [slice(end - size, end) for size, end in zip(sizes, accumulate(sizes), strict=True)]
+
+
+def _row_squares(links: dict[int, Any]) -> Any:
+    return sum(b * b if b.ndim == 1 else (b * b).sum(axis=1) for b in links.values()) + 1e-100
 
 
 def _quickest(part: Any) -> Any:
@@ -188,7 +202,7 @@ def _quickest(part: Any) -> Any:
 def _weighted_product(left: Any, weights: np.ndarray, right: Any) -> Any:
     """left' diag(weights) right."""
     if left is right and isinstance(left, np.ndarray) and left.ndim == 2 and left.size > 5000:
-        sign = np.sign(weights[0])
+        sign = np.sign(weights.sum())
         if (sign * weights >= 0).all():
             half = left * np.sqrt(sign * weights)[:, None]
             return sign * (half.T @ half)  # numpy computes one triangle of this

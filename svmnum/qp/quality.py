@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmnum.qp.structure import BlockMatrix, Group, Structure
+from svmnum.qp.structure import BlockMatrix, Factored, Group, Structure
 
 EPS = float(np.finfo(float).eps)
 _CANCELLED = 1e-4  # terms that cancel still count for this share of their size
@@ -44,6 +44,8 @@ class Judge:
     def __init__(self, qp: Structure, start: Point) -> None:
         self.qp = qp
         self.P, self.G, self.A = abs(qp.P), abs(qp.G), abs(qp.A)
+        parts = tuple(entry for entry in self.P.parts if not isinstance(entry[2], Factored))
+        self.unfactored = BlockMatrix(qp.P.rows, qp.P.columns, parts)
         self.floors = [EPS * gross + 1e-300 for gross in self._gross(start)]
         x, y, z = map(np.abs, start)
         self.zero = 1e-24 * (x @ (self.P @ x) + np.abs(qp.q) @ x + np.abs(qp.h) @ z + np.abs(qp.b) @ y)
@@ -61,23 +63,29 @@ class Judge:
         primal, dual = square + linear + qp.constant, -square - bound + qp.constant
         size = max(abs(primal), abs(dual))
         terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y) + abs(qp.constant)
-        gap = abs(primal - dual) / (size if size > 64 * EPS * terms + self.zero else 1)
+        # This is primal - dual with each row's share made positive, and the rounding in x'Px added: otherwise the
+        # best of many noisy iterates would be one whose errors happen to cancel.
+        distance = abs(x @ (Px + qp.q + pull)) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b)
+        distance += EPS / 4 * np.linalg.norm(x * (self.unfactored @ np.abs(x)))
+        gap = distance / (size if size > 64 * EPS * terms + self.zero else 1)
         return Figures(float(primal), float(gap), primal_residual, dual_residual)
 
     def shows_infeasible(self, point: Point) -> bool:
         """Whether these multipliers add the constraints up to 0 <= a negative number, to within rounding."""
         qp, (_, y, z) = self.qp, point
-        largest = max(np.abs(y).max(initial=0), z.max(initial=0))
-        allowed = self.G.T @ (1e-11 * z + 1e-14 * largest) + self.A.T @ (1e-11 * np.abs(y) + 1e-14 * largest)
-        negative = qp.h @ z + qp.b @ y < -1e-8 * (np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y))
-        return bool(negative and (np.abs(qp.G.T @ z + qp.A.T @ y) <= allowed).all())
+        floor = 1e-14 * max(np.abs(y).max(initial=0), z.max(initial=0))
+        y_rounding, z_rounding = 1e-11 * np.abs(y) + floor, 1e-11 * z + floor
+        return bool(
+            qp.h @ z + qp.b @ y < -1e3 * (np.abs(qp.h) @ z_rounding + np.abs(qp.b) @ y_rounding)
+            and (np.abs(qp.G.T @ z + qp.A.T @ y) <= self.G.T @ z_rounding + self.A.T @ y_rounding).all()
+        )
 
     def shows_unbounded(self, direction: np.ndarray) -> bool:
         """Whether the objective falls for ever along this direction, and no constraint stops it, to within rounding."""
         qp, size = self.qp, np.abs(direction)
         rounding = 1e-11 * size + 1e-13 * size.max()
         return bool(
-            qp.q @ direction < -1e-8 * (np.abs(qp.q) @ size)
+            qp.q @ direction < -1e3 * (np.abs(qp.q) @ rounding)
             and (qp.G @ direction <= self.G @ rounding).all()
             and (np.abs(qp.A @ direction) <= self.A @ rounding).all()
             and (np.abs(qp.P @ direction) <= self.P @ rounding / 100).all()

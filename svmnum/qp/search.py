@@ -11,15 +11,15 @@ from svmnum.qp.kkt import KKT, Solver
 from svmnum.qp.quality import Bounds, Figures, Judge, Point
 from svmnum.qp.structure import Structure
 
-_PATIENCE = 6  # iterations without a better point, once the end is near
+_PATIENCE = 3  # iterations without a better point, once the end is near
 
 
 class Search:
     """Keeps the best point that it has seen, as `best` with its `figures`, and the `last` that cvxopt reached."""
 
-    def __init__(self, qp: Structure, tol: float, core_size: int, refinements: int) -> None:
-        self.qp, self.tol, self.refinements = qp, tol, refinements
-        self.kkt, self.bounds = KKT(qp, core_size), Bounds(qp.G, qp.h)
+    def __init__(self, qp: Structure, kkt: KKT, tol: float, spare: int | None) -> None:
+        self.qp, self.tol, self.spare = qp, tol, spare
+        self.kkt, self.bounds = kkt, Bounds(qp.G, qp.h)
         self.start, self.start_slack = self._starting_point()
         self.judge = Judge(qp, self.start)
         self.best = self.last = self.before = self.start
@@ -27,6 +27,8 @@ class Search:
         self.weights: list[np.ndarray] = []  # slack over multiplier, at the best point and the one before it
         self._last_weights = self.start_slack / self.start.z
         self._idle = self._iterations = 0
+        self._peak = self._low = 0.0
+        self._moved_at = 0
 
     def run(self) -> None:
         if self.qp.h.size:
@@ -69,12 +71,18 @@ class Search:
         if duality <= max(self.tol, 1e-6) * terms or self._iterations > 30:
             improved = self._consider(point)
             self.weights = [self._last_weights, weights] if improved else self.weights
-            self._idle = 0 if improved or duality > self.tol * terms else self._idle + 1
+            self._idle = 0 if improved or (duality > self.tol * terms and not self._idle) else self._idle + 1
             if self.figures.error <= self.tol and (duality <= self.tol * terms or self._iterations > 30):
                 return True
         self._last_weights = weights
         diverged = self._iterations > 10 and self.figures.error > 1e-4 and self._has_run_away(point)
-        return diverged or self._idle >= _PATIENCE
+        return diverged or self._is_stuck(duality) or self._idle >= _PATIENCE
+
+    def _is_stuck(self, duality: float) -> bool:
+        """s'z may climb for a long time, as it does for a thin margin, but from its peak it must keep falling."""
+        if not 0.9 * self._low < duality < 1.1 * self._peak:
+            self._peak, self._low, self._moved_at = max(self._peak, duality), duality, self._iterations
+        return self._iterations > self._moved_at + 15
 
     def _has_run_away(self, point: Point) -> bool:
         if point.z.max() > 1e8 * self.start.z.max() and self.infeasible_by() is not None:
@@ -105,7 +113,7 @@ class Search:
         return Point(x, y, z + shift), slack + ratio * shift
 
     def _onto(self, active: np.ndarray, weights: np.ndarray) -> Point:
-        qp, solve = self.qp, self.kkt.factor(weights)
+        qp, solve = self.qp, self.kkt.factor(weights, self.spare or 20)
         x, y, z = self.best._replace(z=self.best.z * active)
         for _ in range(4):
             gradient = qp.P @ x + qp.q + qp.G.T @ z + qp.A.T @ y
@@ -114,17 +122,17 @@ class Search:
         return Point(x, y, z)
 
     def _factor(self, weights: np.ndarray) -> Solver:
-        qp, solve = self.qp, self.kkt.factor(weights)
+        qp, solve = self.qp, self.kkt.factor(weights, self.spare)
 
         def refined(right_side: np.ndarray) -> np.ndarray:
             u = solve(right_side)
-            for _ in range(self.refinements):
+            for _ in range(2):
                 x, y, z = self._split(u)
                 reached = np.concatenate([qp.P @ x + qp.A.T @ y + qp.G.T @ z, qp.A @ x, qp.G @ x - weights * z])
                 u = u + solve(right_side - reached)
             return u
 
-        return refined
+        return solve if self.spare is None else refined
 
     def _split(self, u: np.ndarray) -> Point:
         columns, equalities = self.qp.q.size, self.qp.b.size

@@ -10,13 +10,14 @@ import numpy as np
 
 from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
 from svmnum.inputs import as_positive
+from svmnum.qp.kkt import KKT
 from svmnum.qp.program import QP
 from svmnum.qp.quality import Point
 from svmnum.qp.search import Search
 from svmnum.qp.structure import Group, Structure, spans
 
-# A quick attempt, then for ill-conditioned problems one that eliminates less and refines each step.
-_ATTEMPTS = ({"core_size": 40, "refinements": 0}, {"core_size": 1500, "refinements": 2})
+# A quick attempt, then for ill-conditioned problems two that spare this many rows from elimination.
+_ATTEMPTS = (None, 100, 1000)
 _NO_ANSWER = 1e-3  # a point that breaks its constraints or misses the dual value by this share is no solution at all
 
 
@@ -28,7 +29,8 @@ class Solution:
         variables: Each variable's value, by name.
         objective: The Problem's own objective there, with its sign and its constant.
         multipliers: For each constraint, the multipliers of its rows in the standard form.
-        gap: |primal - dual| / max(|primal|, |dual|); where both are zero to rounding, their difference.
+        gap: |primal - dual| / max(|primal|, |dual|); where both are zero to rounding, their difference. It errs on
+            the high side, as the errors of different rows are not allowed to cancel.
         primal_residual: The worst violation of a constraint, relative to that constraint's terms.
         dual_residual: The worst entry of the Lagrangian's gradient, relative to its terms for that variable.
     """
@@ -101,9 +103,10 @@ def optimize(qp: QP, tol: float = 1e-9, polish: bool = True) -> Solution:
     """The best point found, however poor, with its true figures. It never warns, but may raise `NoOptimumError`."""
     whole, searches = qp._structure, []
     with np.errstate(all="ignore"):
-        for settings in _ATTEMPTS:
+        kkt = KKT(whole)
+        for spare in _ATTEMPTS:
             try:
-                search = Search(whole, tol, **settings)
+                search = Search(whole, kkt, tol, spare)
             except ArithmeticError:
                 continue
             searches.append(search)
@@ -112,7 +115,7 @@ def optimize(qp: QP, tol: float = 1e-9, polish: bool = True) -> Solution:
                 _refuse_without_optimum(search)
             if polish or search.figures.error > tol:
                 search.polish()
-            if search.figures.error <= 10 * tol:
+            if search.figures.error <= 10 * tol or (spare or 0) >= max(kkt.sizes):
                 break
     if not searches:
         raise SvmError("the numbers in this QP are too large or too small for float64; scale the data")
