@@ -1,0 +1,128 @@
+"""What has to be shown for a claim or a step to hold for every n and p."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sympy import Symbol
+
+from derivations.language.printing import pretty
+from derivations.language.problem import Problem
+from derivations.language.terms import Compare, Not, Or, Tree
+from derivations.language.text import printable
+from derivations.language.trees import conjuncts, free_indices, primed, spellings, substitute
+from derivations.proof.core.normal import requirements
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The hypotheses imply the conclusion. With no conclusion: some concrete instance satisfies the hypotheses."""
+
+    name: str
+    hypotheses: tuple[Tree, ...]
+    conclusion: Tree | None
+    lemmas: tuple[Tree, ...] = ()  # may be assumed, because earlier goals derive them from the same hypotheses
+    refutes: bool = True  # whether a counterexample to this is one to the whole statement
+    context: tuple[Tree, ...] = ()  # a counterexample gives values to the names in these too
+
+
+class Transform(NamedTuple):
+    """The second objective as a function of the first, `t`, where `domain` holds."""
+
+    function: Tree
+    domain: tuple[Tree, ...]
+
+
+def _defined(tree: Tree, where: str, hypotheses: Sequence[Tree], refutes: bool = True) -> Iterator[Goal]:
+    for need in requirements(tree):
+        name = f"{pretty(need.term)} is defined in {where}"
+        yield Goal(name, tuple(hypotheses), need.condition, refutes=refutes and need.needed)
+
+
+def _all_defined(conditions: Sequence[Tree], where: str, given: Sequence[Tree], refutes: bool = True) -> Iterator[Goal]:
+    """Where none of `conditions` is defined and false, all are defined; so their order does not matter."""
+    parts = [part for condition in conditions for part in conjuncts(condition)]
+    for position, part in enumerate(parts):
+        others = [*given]
+        for other in parts[:position] + parts[position + 1 :]:
+            needs = [need.condition for need in requirements(other)]
+            if all(set(free_indices(need)) <= set(free_indices(other)) for need in needs):
+                others.append(Or(*map(Not, needs), other) if needs else other)
+        yield from _defined(part, where, others, refutes)
+
+
+def consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold") -> Goal:
+    """Hypotheses that contradict each other would prove anything."""
+    return Goal(name, tuple(given), None)
+
+
+def claim_goals(conclusion: Tree, given: tuple[Tree, ...], lemmas: tuple[Tree, ...]) -> Iterator[Goal]:
+    if given:
+        yield consistency(given)
+    yield from _all_defined(given, "the hypotheses", (), refutes=False)
+    yield from _defined(conclusion, "the claim", given)
+    for position, lemma in enumerate(lemmas):
+        yield Goal(f"lemma {position + 1}", given, lemma, lemmas[:position], refutes=False)
+    yield Goal("the claim holds", given, conclusion, lemmas)
+
+
+def step_goals(
+    first: Problem,
+    second: Problem,
+    forward: Mapping[str, Tree],
+    backward: Mapping[str, Tree],
+    transform: Transform,
+    given: tuple[Tree, ...],
+) -> Iterator[Goal]:
+    yield consistency((*given, *first.constraints.values()), "the first problem is feasible for some data")
+    yield from _all_defined(given, "the hypotheses", (), refutes=False)
+    for problem, which in ((first, "first"), (second, "second")):
+        constraints = list(problem.constraints.values())
+        yield from _all_defined(constraints, f"the {which} problem's constraints", given)
+        yield from _defined(problem.objective, f"the {which} objective", (*given, *constraints))
+    yield from _transform_goals(first, second, transform, given)
+
+    def transformed(objective: Tree) -> Tree:
+        return substitute(transform.function, {"t": objective})
+
+    no_worse = "<=" if second.sense == "minimize" else ">="
+    there = Compare(substitute(second.objective, forward), no_worse, transformed(first.objective))
+    back = Compare(transformed(substitute(first.objective, backward)), no_worse, second.objective)
+    yield from _map_goals("forward", first, second, forward, there, given)
+    yield from _map_goals("backward", second, first, backward, back, given)
+
+
+def _map_goals(
+    way: str, source: Problem, target: Problem, values: Mapping[str, Tree], no_worse: Tree, given: tuple[Tree, ...]
+) -> Iterator[Goal]:
+    feasible = (*given, *source.constraints.values())
+    for name, value in values.items():
+        yield from _defined(value, f"the {way} map of {name}", feasible)
+    mapped = {key: substitute(constraint, values) for key, constraint in target.constraints.items()}
+    context = (no_worse, *mapped.values())
+    for key, constraint in mapped.items():
+        yield Goal(f"the {way} map keeps constraint {printable(key)}", feasible, constraint, context=context)
+    yield Goal(f"the {way} map does not worsen the objective", feasible, no_worse, context=context)
+
+
+def _transform_goals(first: Problem, second: Problem, transform: Transform, given: tuple[Tree, ...]) -> Iterator[Goal]:
+    function, domain = transform
+    if function == Symbol("t") and not domain and first.sense == second.sense:
+        return
+    # A problem may have a `t` of its own, so the transform's argument gets names that nothing else has.
+    taken = spellings(function, *domain, *given, *first.formulas, *second.formulas)
+    low = Symbol(primed("t", taken))
+    high = Symbol(primed("t", taken | {low.name}))
+
+    def at(value: Tree, *trees: Tree) -> list[Tree]:
+        return [substitute(tree, {"t": value}) for tree in trees]
+
+    yield from _all_defined(at(low, *domain), "the domain", given)
+    for condition in at(first.objective, *domain):
+        yield Goal("the first objective stays in the domain", (*given, *first.constraints.values()), condition)
+    yield from _defined(*at(low, function), "the transform", (*given, *at(low, *domain)))
+    way, op = ("increasing", "<") if first.sense == second.sense else ("decreasing", ">")
+    hypotheses = (*given, *at(low, *domain), *at(high, *domain), Compare(low, "<", high))
+    yield Goal(f"the transform is strictly {way}", hypotheses, Compare(*at(low, function), op, *at(high, function)))

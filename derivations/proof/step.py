@@ -1,0 +1,222 @@
+"""Steps between equivalent problems, and chains of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from textwrap import indent, wrap
+
+from sympy import Symbol
+
+from derivations.errors import DerivationError, NotationError
+from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
+from derivations.language.problem import Problem, refuse_variables
+from derivations.language.scope import Formula, Formulas, Scope, listed
+from derivations.language.terms import ZERO, Item, Kind, Mul, Tree
+from derivations.language.text import Displayed, latex_lines, latex_text, printable
+from derivations.language.trees import conjuncts, free_indices, is_vector, names, reference, reindex
+from derivations.proof.core.normal import formula, normal
+from derivations.proof.core.obligations import Transform, consistency, step_goals
+from derivations.proof.deciding import decide
+from derivations.proof.verdict import Verdict, combined
+
+
+class Step(Displayed):
+    """Two problems are equivalent: each map keeps feasibility, and neither worsens the objective.
+
+    Args:
+        first: The problem to start from.
+        second: The problem to arrive at.
+        forward: The second problem's variables in terms of the first's. One that both have may be left out.
+        backward: The first problem's variables in terms of the second's.
+        transform: The second objective in terms of the first, `t`. It must be strictly monotone on `domain`.
+        domain: A condition on `t` that every feasible value of the first objective meets.
+        given: What the step assumes of data and parameters, besides both problems' own `given`.
+        why: The reason, in words.
+        name: A name for its pytest item.
+    """
+
+    def __init__(
+        self,
+        first: Problem,
+        second: Problem,
+        *,
+        forward: Mapping[str, Formula] | None = None,
+        backward: Mapping[str, Formula] | None = None,
+        transform: Formula = "t",
+        domain: Formulas = None,
+        given: Formulas = None,
+        why: str = "",
+        name: str = "",
+    ) -> None:
+        if not isinstance(first, Problem) or not isinstance(second, Problem):
+            raise DerivationError("a Step goes from one Problem to another")
+        if not all(isinstance(stated, Mapping | None) for stated in (forward, backward)):
+            raise NotationError('forward= and backward= each take a dict, such as {"gamma": "1/norm(theta)"}')
+        self.first, self.second, self.why, self.name = first, second, why, name
+        given, formulas = listed(given), [*first.formulas, *second.formulas]
+        scope = Scope(known=[*formulas, *given, *listed(forward), *listed(backward)])
+        for tree in formulas:
+            scope.note(tree)
+        self.given = tuple(dict.fromkeys([*first.given, *second.given, *scope.given(given)]))
+        variables = {*first.variables, *second.variables}
+        _refuse_mixed_roles([first, second])
+        refuse_variables(self.given, variables)
+        self.forward = _read_map("forward", forward or {}, first, second, scope)
+        self.backward = _read_map("backward", backward or {}, second, first, scope)
+        self._transform = _read_transform(transform, domain, variables, scope)
+
+    def check(self) -> Verdict:
+        """Proves the step, refutes it with these maps, or says what is open."""
+        return decide(
+            step_goals(self.first, self.second, self.forward, self.backward, self._transform, self.given), self
+        )
+
+    def _notes(self, typeset: bool) -> list[str]:
+        """The maps, the transform and the side conditions, a line each."""
+        show, state, word = (latex, latex_statement, latex_text) if typeset else (pretty, pretty_statement, str)
+        arrow = r" \gets " if typeset else " ← "
+        notes = [
+            word(f"{way}: ") + show(reference(name, target.kinds[name])) + arrow + show(value)
+            for way, values, target in (("forward", self.forward, self.second), ("backward", self.backward, self.first))
+            for name, value in values.items()
+        ]
+        function, domain = self._transform
+        if function != Symbol("t"):
+            where = word(" for ") + word(", ").join(map(show, domain)) if domain else ""
+            notes.append(word("objective: ") + "t" + (r" \mapsto " if typeset else " ↦ ") + show(function) + where)
+        if self.given:
+            notes.append(word("given: ") + word(", ").join(map(state, self.given)))
+        return notes
+
+    def _link(self) -> str:
+        reason = wrap(printable(self.why), 100) or ["is equivalent to"]
+        return "  ⇕ " + indent("\n".join([*reason, *self._notes(typeset=False)]), "    ").lstrip()
+
+    def _latex_link(self) -> list[str]:
+        reason = [latex_text(line) for line in wrap(printable(self.why), 70)] or [latex_text("is equivalent to")]
+        rest = [*reason[1:], *self._notes(typeset=True)]
+        return [rf"\quad \Updownarrow \; {reason[0]}", *(rf"\qquad \; {line}" for line in rest)]
+
+    def __str__(self) -> str:
+        return f"{self.first}\n{self._link()}\n{self.second}"
+
+    def latex(self) -> str:
+        """The LaTeX source, without delimiters."""
+        return latex_lines([self.first.latex(), *self._latex_link(), self.second.latex()])
+
+
+def _refuse_mixed_roles(problems: list[Problem]) -> None:
+    variables = {name for problem in problems for name in problem.variables}
+    for problem in problems:
+        if clash := variables & problem.parameters.keys():
+            raise NotationError(
+                f"{min(clash)} is a variable of one problem but a fixed parameter of this one; "
+                f"add it to over=, or rename it:\n{indent(str(problem), '    ')}"
+            )
+
+
+def _read_map(
+    way: str, stated: Mapping[str, Formula], source: Problem, target: Problem, scope: Scope
+) -> dict[str, Tree]:
+    values: dict[str, Tree] = {}
+    for key, stated_value in stated.items():
+        variable = scope.term(key, f"a key of {way}=", vector=None) if "[" in str(key) else Symbol(str(key).strip())
+        name, index = (
+            (variable.family.name, variable.index.name) if isinstance(variable, Item) else (str(variable), "i")
+        )
+        if name not in target.variables or name in values:
+            raise NotationError(
+                f"{way}= gives each variable of the {'second' if way == 'forward' else 'first'} problem "
+                f"({', '.join(target.variables)}) at most once, but has the key {printable(key)}"
+            )
+        own = reference(name, target.kinds[name])
+        value = scope.term(stated_value, f"the {way} map of {name}", vector=is_vector(own))
+        if stray := set(free_indices(value)) - ({index} if isinstance(own, Item) else set()):
+            raise NotationError(f"the {way} map of {name} has a free index {min(stray)}; sum over it:\n    {value}")
+        if unknown := names(value).keys() & set(target.variables) - set(source.variables):
+            raise NotationError(
+                f"the {way} map of {name} uses {min(unknown)}, a variable of the problem that it leads to; "
+                f"it may use {', '.join(source.variables)}, data and parameters"
+            )
+        values[name] = Mul(ZERO, own) if is_vector(own) and value == 0 else reindex(value, {index: "i"})
+    for name in target.variables:
+        if name not in values and name not in source.variables:
+            key = reference(name, target.kinds[name])
+            raise NotationError(f'only one of the problems has the variable {name}; give it in {way}={{"{key}": ...}}')
+    return values
+
+
+def _read_transform(function: Formula, domain: Formulas, variables: set[str], scope: Scope) -> Transform:
+    own = Scope(scope.vectors - {"t"})
+    own.kinds |= {**scope.kinds, "t": Kind.SCALAR}
+    transform = Transform(own.term(function, "transform="), tuple(own.condition(c, "domain=") for c in listed(domain)))
+    for tree in (transform.function, *transform.domain):
+        if clash := (names(tree).keys() - {"t"}) & variables or free_indices(tree):
+            raise NotationError(
+                f"transform= and domain= are formulas in t and parameters, with no {min(clash)}:\n    {tree}"
+            )
+    return transform
+
+
+def _meaning(problem: Problem) -> tuple[object, ...]:
+    """Equal for problems that differ only in the order and arrangement of their terms and constraints."""
+    constraints = {formula(part) for constraint in problem.constraints.values() for part in conjuncts(constraint)}
+    return (
+        problem.sense,
+        {name: problem.kinds[name] for name in problem.variables},
+        normal(problem.objective),
+        constraints,
+    )
+
+
+class Derivation(Displayed):
+    """Steps of which each starts where the last ended, so that the first problem is equivalent to the last.
+
+    Args:
+        steps: The steps, in order.
+        name: A name for its pytest items.
+    """
+
+    def __init__(self, steps: Iterable[Step], *, name: str = "") -> None:
+        self.steps, self.name = tuple(steps) if isinstance(steps, Iterable) else (), name
+        if not self.steps or not all(isinstance(step, Step) for step in self.steps):
+            raise DerivationError("a Derivation is a list of one or more Steps")
+        self._refuse_gaps()
+
+    def _refuse_gaps(self) -> None:
+        for number, (before, after) in enumerate(pairwise(self.steps), 1):
+            if before.second != after.first and _meaning(before.second) != _meaning(after.first):
+                raise DerivationError(
+                    f"steps {number} and {number + 1} do not join. One ends at\n{indent(str(before.second), '    ')}\n"
+                    f"and the next starts from\n{indent(str(after.first), '    ')}"
+                )
+        problems = [problem for step in self.steps for problem in (step.first, step.second)]
+        scope = Scope()
+        for tree in (*self.given, *(tree for problem in problems for tree in problem.formulas)):
+            scope.note(tree)
+        _refuse_mixed_roles(problems)
+        refuse_variables(self.given, {name for problem in problems for name in problem.variables})
+
+    @property
+    def given(self) -> tuple[Tree, ...]:
+        """All that the steps assume."""
+        return tuple(dict.fromkeys(condition for step in self.steps for condition in step.given))
+
+    def _check_together(self) -> Verdict:
+        self._refuse_gaps()
+        hypotheses = (*self.given, *self.steps[0].first.constraints.values())
+        return decide([consistency(hypotheses, "the side conditions can all hold at a feasible point")])
+
+    def check(self) -> Verdict:
+        """Checks every step, and that their side conditions can hold at once."""
+        parts = {f"step {number}": step.check() for number, step in enumerate(self.steps, 1)}
+        return combined({**parts, "all steps": self._check_together()})
+
+    def __str__(self) -> str:
+        return "\n".join([str(self.steps[0].first), *(f"{step._link()}\n{step.second}" for step in self.steps)])
+
+    def latex(self) -> str:
+        """The LaTeX source, without delimiters."""
+        lines = (line for step in self.steps for line in (*step._latex_link(), step.second.latex()))
+        return latex_lines([self.steps[0].first.latex(), *lines])

@@ -1,0 +1,6 @@
+"""The mathematics of support vector machines, one topic a file."""
+
+from derivations.svm.margin import hard_margin_qp, margin_derivation
+from derivations.svm.soft_margin import hinge_equivalence, hinge_risk, soft_margin_qp
+
+__all__ = ["hard_margin_qp", "hinge_equivalence", "hinge_risk", "margin_derivation", "soft_margin_qp"]

@@ -1,0 +1,96 @@
+"""Normal forms back to trees, arranged as a textbook would write them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from sympy import Integer, Symbol
+
+from derivations.language import terms as t
+from derivations.language.terms import Tree
+from derivations.language.trees import index_names
+from derivations.proof.core.algebra import opened, rename
+from derivations.proof.core.polynomial import Atom, Monomial, Poly, single, total
+
+_FUNCTIONS = {"dot": t.Dot, "norm": t.Norm, "max": t.Max, "exp": t.Exp, "log": t.Log, "cases": t.Cases}
+_FUNCTIONS |= {"and": t.And, "or": t.Or, "not": t.Not}
+
+
+def cancelled(poly: Poly) -> Poly:
+    """`poly` with t * (1/t) as 1. That is not valid at t = 0, so what is built on it has to be checked."""
+
+    def cancel(monomial: Monomial, coefficient: Fraction) -> Poly:
+        powers = dict(monomial)
+        for atom, power in monomial:
+            if atom.head == "inverse" and len(atom.args[0].terms) == 1 and (base := atom.args[0].atoms[0]) in powers:
+                shared = min(power, powers[base])
+                powers[atom], powers[base] = power - shared, powers[base] - shared
+        return single(((atom, power) for atom, power in powers.items() if power), coefficient)
+
+    return total(cancel(*term) for term in poly.terms.items())
+
+
+def added(parts: Iterable[Tree]) -> Tree:
+    parts = [part for part in parts if part != 0]
+    return t.Add(*parts) if parts[1:] else parts[0] if parts else t.ZERO
+
+
+def multiplied(factors: Iterable[Tree]) -> Tree:
+    factors = [factor for factor in factors if factor != 1]
+    return t.Mul(*factors) if factors[1:] else factors[0] if factors else t.ONE
+
+
+def written(poly: Poly) -> Tree:
+    """The terms that are added come first, and the simplest of them first."""
+    ordered = sorted(poly.terms.items(), key=lambda term: (term[1] < 0, sum(len(atom.key) for atom, _ in term[0])))
+    return added(_monomial(m, c) if c > 0 else t.Neg(_monomial(m, -c)) for m, c in ordered)
+
+
+def sides(poly: Poly, relation: str) -> Tree:
+    """`poly relation 0`, with the subtracted terms moved to the other side."""
+    left = Poly(term for term in poly.terms.items() if term[1] > 0)
+    right = left - poly
+    if not left:
+        return t.Compare(written(right), relation.replace(">", "<"), t.ZERO)
+    return t.Compare(written(left), relation, written(right))
+
+
+def _rank(atom: Atom) -> tuple[object, ...]:
+    """Parameters, multipliers, labels, inner products, sums, and the vector last."""
+    is_data = atom.name == "y" or atom.head == "dot"
+    return atom.is_vector, atom.head == "sum", not atom.name, bool(atom.free), is_data, atom.key
+
+
+def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
+    above, below, trailing = [Integer(coefficient.numerator)], [Integer(coefficient.denominator)], []
+    for atom, power in sorted(monomial, key=lambda factor: _rank(factor[0])):
+        base = written(atom.args[0]) if atom.head == "inverse" else _atom(atom)
+        place = below if atom.head == "inverse" else trailing if atom.head == "sum" else above
+        place.append(base if power == 1 else t.Pow(base, Integer(power)))
+    if multiplied(below) == 1:
+        return multiplied(above + trailing)
+    return multiplied([t.Div(multiplied(above), multiplied(below)), *trailing])
+
+
+def _atom(atom: Atom) -> Tree:
+    if atom.name:
+        symbol = (t.Vector if atom.is_vector else Symbol)(atom.name)
+        return t.Item(symbol, Symbol(atom.indices[0])) if atom.indices else symbol
+    if atom.indices:
+        indices, body = opened(atom, ())
+        renaming = dict(zip(indices, index_names(atom.free | atom.names), strict=False))
+        tree = written(rename(body, renaming))
+        for index in reversed(renaming.values()):
+            tree = (t.Sum if atom.head == "sum" else t.Smallest)(tree, Symbol(index))
+        return tree
+    if atom.head in (">=", ">", "=="):
+        return sides(atom.args[0], atom.head)
+    args = [written(arg) if isinstance(arg, Poly) else _atom(arg) for arg in atom.args]
+    if atom.head == "root":
+        return t.Pow(args[0], t.Div(t.ONE, args[1]))
+    if atom.head == "dot" and args[0] == args[1]:
+        return t.Pow(t.Norm(args[0]), Integer(2))
+    if not args:
+        return t.Compare(t.ZERO, "==" if atom.head == "and" else "!=", t.ZERO)
+    return _FUNCTIONS[atom.head](*args)
