@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -41,7 +42,7 @@ def _in_i(poly: Poly) -> Poly:
 
 
 def _sums(roots: Iterable[Poly | Atom]) -> set[Atom]:
-    return {atom for atom in open_atoms(roots) if atom.head == "sum"}
+    return {atom for atom in open_atoms(roots) if atom.head == "sum" and not atom.is_vector}
 
 
 def _difference(comparison: Tree) -> Tree:
@@ -63,6 +64,28 @@ def _summand(term: Tree) -> Poly:
     terms = normal(marked(term)).terms.items()
     summand = total(single((f for f in monomial if f != mark), c) for monomial, c in terms if mark in monomial)
     return Poly() if _MARK.name in summand.names else summand
+
+
+def _gram_vectors(poly: Poly) -> list[Poly]:
+    """A double sum of a[i] a[j] dot(x[i], x[j]) is the square of a vector that the formula never mentions."""
+    rows: dict[tuple[Poly, Poly], Poly] = defaultdict(Poly)
+    for monomial, coefficient in poly.terms.items():
+        for atom in (atom for atom, _ in monomial if atom.head == "sum" and len(atom.indices) == 2 and not atom.free):
+            indices, body = opened(atom, ())
+            factors = next(iter(body.terms))
+            links = [factor for factor, power in factors if len(factor.free) == 2 for _ in range(power)]
+            if len(links) != 1 or links[0].head != "dot":
+                continue
+            halves = []
+            for index in indices:
+                own = [
+                    factor for factor in (*factors, *((base, 1) for base in links[0].args)) if factor[0].free == {index}
+                ]
+                halves.append(summed(single(own), index))
+            outside = single(factor for factor in monomial if factor[0] != atom)
+            for left, right in permutations(halves):
+                rows[outside, left] += right.scaled(coefficient)
+    return list(rows.values())
 
 
 def transcendental_instances(formulas: Iterable[Atom], thorough: bool) -> Iterator[tuple]:
@@ -149,10 +172,12 @@ class _Search:
     def add_vector_facts(self) -> tuple[list[Poly], list[Poly]]:
         trees = [argument for node in self.nodes if isinstance(node, t.Norm | t.Dot) for argument in node.args]
         trees += [difference for difference in self.differences if is_vector(difference)]
-        vectors = _unique(_in_i(normal(tree)) for tree in trees)
+        sums = [node for node in self.nodes if isinstance(node, t.Sum)]
+        hidden = _unique(vector for tree in sums for vector in _gram_vectors(normal(tree)))
+        vectors = _unique([*(_in_i(normal(tree)) for tree in trees), *hidden])
         bases = _unique(_in_i(Poly.of(base)) for vector in vectors for _, base in vector_parts(vector))
         measured = [node.operand for node in self.nodes if isinstance(node, t.Norm)] + self.differences
-        for vector in _unique([*(_in_i(normal(tree)) for tree in measured if is_vector(tree)), *bases]):
+        for vector in _unique([*(_in_i(normal(tree)) for tree in measured if is_vector(tree)), *hidden, *bases]):
             self.use([(axioms.square, vector), *((axioms.zero_vector, vector, base) for base in bases)])
         return vectors, bases
 

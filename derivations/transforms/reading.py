@@ -35,6 +35,7 @@ from derivations.transforms.blocks import (
     Table,
     VectorColumn,
 )
+from derivations.transforms.applying import paired
 from derivations.transforms.writing import written
 
 SIZES: dict[Kind, Size] = {Kind.SCALAR: "1", Kind.FAMILY: "n", Kind.VECTOR: "p"}
@@ -45,6 +46,7 @@ class Side(NamedTuple):
     """One comparison of a constraint, as `term <= 0` or `term == 0`, with i as its only free index."""
 
     key: str | int
+    comparison: Tree
     term: Tree
     is_equality: bool
     kind: Kind
@@ -73,7 +75,8 @@ def sides(problem: Problem) -> list[Side]:
             if len(free) + is_vector(term) > 1:
                 raise DerivationError(f"{where} has n × n or n × p rows, and blocks have 1, n or p:\n    {comparison}")
             kind = Kind.VECTOR if is_vector(term) else Kind.FAMILY if free else Kind.SCALAR
-            found.append(Side(key, reindex(term, dict.fromkeys(free, "i")), comparison.op == "==", kind))
+            in_i = dict.fromkeys(free, "i")
+            found.append(Side(key, reindex(comparison, in_i), reindex(term, in_i), comparison.op == "==", kind))
     return found
 
 
@@ -182,16 +185,11 @@ def _collected(products: list[Product], sign: int = 1) -> Block:
     return tuple(Product(written(scale), factors) for factors, scale in scales.items() if scale)
 
 
-def paired(multiplier: Tree, term: Tree) -> Tree:
-    """A constraint's term times its multiplier, added up over its rows."""
-    if is_vector(term):
-        return t.Dot(multiplier, term)
-    return t.Sum(t.Mul(multiplier, term), t.INDEX) if free_indices(term) else t.Mul(multiplier, term)
-
-
 def _rows(side: Side, variables: tuple[str, ...]) -> Rows:
     products = defaultdict(list)
-    for _, name, product in _terms(normal(paired(reference(_ROW, side.kind), side.term)), {_ROW, *variables}):
+    for _, name, product in _terms(
+        normal(paired(reference(_ROW, side.kind), side.term, SIZES[side.kind])), {_ROW, *variables}
+    ):
         products[name].append(product)
     coefficients = {name: block for name in variables if (block := _collected(products[name]))}
     return Rows(side.key, SIZES[side.kind], coefficients, _collected(products[None], -1))

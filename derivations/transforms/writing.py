@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
 from fractions import Fraction
 
+import sympy
 from sympy import Integer, Symbol
 
 from derivations.language import terms as t
@@ -15,6 +17,8 @@ from derivations.proof.core.polynomial import Atom, Monomial, Poly, single, tota
 
 _FUNCTIONS = {"dot": t.Dot, "norm": t.Norm, "max": t.Max, "exp": t.Exp, "log": t.Log, "cases": t.Cases}
 _FUNCTIONS |= {"and": t.And, "or": t.Or, "not": t.Not}
+_NATIVE = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Pow: sympy.Pow, t.Exp: sympy.exp, t.Log: sympy.log}
+_NATIVE |= {t.Neg: operator.neg, t.Div: operator.truediv}
 
 
 def cancelled(poly: Poly) -> Poly:
@@ -41,13 +45,20 @@ def multiplied(factors: Iterable[Tree]) -> Tree:
     return t.Mul(*factors) if factors[1:] else factors[0] if factors else t.ONE
 
 
+def native(tree: Tree) -> sympy.Expr:
+    """`tree` with sympy's own arithmetic, which simplifies as it goes."""
+    if type(tree) in _NATIVE:
+        return _NATIVE[type(tree)](*map(native, tree.args))
+    return tree
+
+
 def written(poly: Poly) -> Tree:
     """The terms that are added come first, and the simplest of them first."""
     ordered = sorted(poly.terms.items(), key=lambda term: (term[1] < 0, sum(len(atom.key) for atom, _ in term[0])))
     return added(_monomial(m, c) if c > 0 else t.Neg(_monomial(m, -c)) for m, c in ordered)
 
 
-def sides(poly: Poly, relation: str) -> Tree:
+def compared(poly: Poly, relation: str) -> Tree:
     """`poly relation 0`, with the subtracted terms moved to the other side."""
     left = Poly(term for term in poly.terms.items() if term[1] > 0)
     right = left - poly
@@ -85,7 +96,7 @@ def _atom(atom: Atom) -> Tree:
             tree = (t.Sum if atom.head == "sum" else t.Smallest)(tree, Symbol(index))
         return tree
     if atom.head in (">=", ">", "=="):
-        return sides(atom.args[0], atom.head)
+        return compared(atom.args[0], atom.head)
     args = [written(arg) if isinstance(arg, Poly) else _atom(arg) for arg in atom.args]
     if atom.head == "root":
         return t.Pow(args[0], t.Div(t.ONE, args[1]))

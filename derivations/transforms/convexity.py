@@ -1,0 +1,68 @@
+"""The quadratic part of an objective, and whether it curves the right way."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.problem import Problem
+from derivations.language.terms import Tree
+from derivations.language.trees import names
+from derivations.proof.claim import Claim
+from derivations.proof.core.normal import normal
+from derivations.proof.core.polynomial import Poly, single
+from derivations.transforms.reading import degree
+from derivations.transforms.writing import added, written
+
+
+def homogeneous(poly: Poly, variables: tuple[str, ...], wanted: int) -> Poly:
+    return Poly(term for term in poly.terms.items() if degree(single(term[0]), variables) == wanted)
+
+
+def quadratic_part(tree: Tree, variables: tuple[str, ...]) -> Tree:
+    """The terms of degree two. Squares stay squares, so that the checker can see their sign."""
+    whole = homogeneous(normal(tree), variables, 2)
+    if not whole or whole == normal(tree):
+        return tree if whole else t.ZERO
+    moving = [part for part in tree.args if names(part).keys() & set(variables)]
+    match tree:
+        case t.Add():
+            return added(quadratic_part(part, variables) for part in tree.args)
+        case t.Neg() | t.Sum() | t.Mul() | t.Div() if len(moving) == 1 and degree(normal(moving[0]), variables) == 2:
+            part = tree.func(*(quadratic_part(arg, variables) if arg in moving else arg for arg in tree.args))
+        case t.Pow(t.Norm(vector), exponent) if linear := homogeneous(normal(vector), variables, 1):
+            part = t.Pow(t.Norm(written(linear)), exponent)
+        case t.Pow(base, exponent):
+            part = t.Pow(written(homogeneous(normal(base), variables, 1)), exponent)
+        case _:
+            part = t.ZERO
+    return part if normal(part) == whole else written(whole)
+
+
+def curvature(problem: Problem) -> Tree:
+    """x'Px/2: the quadratic part of the objective, negated where that is maximised."""
+    part = quadratic_part(problem.objective, problem.variables)
+    return part if problem.sense == "minimize" or part == 0 else t.Neg(part)
+
+
+def convexity(problem: Problem) -> Claim:
+    return Claim(t.Compare(curvature(problem), ">=", t.ZERO), problem.given, why="P is positive semidefinite.")
+
+
+@lru_cache(maxsize=256)
+def require_convex(problem: Problem) -> None:
+    verdict = convexity(problem).check()
+    if verdict.status == "proved":
+        return
+    culprit = next(each for each in verdict.obligations if each.status == verdict.status)
+    shape, op = ("convex", ">=") if problem.sense == "minimize" else ("concave", "<=")
+    if culprit.formula != convexity(problem).formula:
+        raise DerivationError(f"cannot tell whether this is a convex QP; mend its given=.\n{culprit.report()}")
+    terms = problem.objective.args if isinstance(problem.objective, t.Add) else [problem.objective]
+    signs = (Claim(t.Compare(quadratic_part(term, problem.variables), op, t.ZERO), problem.given) for term in terms)
+    term = next((term for term, sign in zip(terms, signs, strict=True) if not sign.check()), problem.objective)
+    parameters = sorted(names(term).keys() - {*problem.variables, "x", "y"})
+    advice = f"; if that depends on the sign of {parameters[0]}, state it in given=" if parameters else ""
+    finding = f"is not {shape}" if verdict.status == "refuted" else f"could not be shown to be {shape}"
+    raise DerivationError(f"not a convex QP: in the objective, {term} {finding}{advice}\n{culprit.report()}")

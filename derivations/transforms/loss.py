@@ -1,0 +1,151 @@
+"""Convex losses of the margin."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import sympy
+
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.adopting import adopt
+from derivations.language.printing import latex, pretty
+from derivations.language.scope import Formula, Scope
+from derivations.language.terms import Tree
+from derivations.language.text import Displayed
+from derivations.language.trees import spellings, substitute, subtrees
+from derivations.proof.claim import Claim
+from derivations.proof.core.normal import normal, requirements
+from derivations.proof.replay import NoValue
+from derivations.proof.verdict import Verdict, combined
+from derivations.transforms.pieces import M, Piece, Segment, is_convex, quadratic_pieces, segments, value_at
+from derivations.transforms.slack import SlackForm, slack_form
+
+SECOND_DERIVATIVE_RULE = "a function whose second derivative is nowhere negative is convex, and lies above its tangents"
+
+
+class Loss(Displayed):
+    """A convex loss, as a formula in the margin `m`, such as `Loss("max(0, 1 - m)**2")`.
+
+    Attributes:
+        formula: The loss, as a sympy expression whose `str` is in the notation.
+
+    Raises:
+        DerivationError: The formula is not convex, with points that show it, or could not be shown to be.
+    """
+
+    def __init__(self, formula: Formula) -> None:
+        scope = Scope()
+        self.formula: Tree = scope.term(formula, "a loss")
+        if others := spellings(self.formula) - {"m"}:
+            message = (
+                f"a loss is a formula in the margin m alone, but this has {min(others)}; put a number in its place"
+            )
+            raise scope.error_at(min(others), False, message)
+        normal(self.formula)  # refuses what is too large before sympy is asked to expand it
+        if requirements(self.formula) and not (verdict := Claim(t.Compare(self.formula, "==", self.formula)).check()):
+            raise DerivationError(f"the loss {self.formula} must be defined for every m.\n{verdict}")
+        try:
+            convex = is_convex(self.formula, self.pieces) if self.pieces else bool(self._convexity().check())
+        except (NoValue, DerivationError) as reason:
+            self._refuse_if_refuted()
+            raise DerivationError(f"the loss {self.formula} could not be shown to be convex: {reason}") from None
+        if not convex:
+            self._refuse_if_refuted()
+            raise DerivationError(f"the loss {self.formula} is not convex, or could not be shown to be")
+
+    @classmethod
+    def _stated(cls, formula: str) -> Loss:
+        """A loss that the catalog checks, so that fitting it need not wait for a proof."""
+        loss = cls.__new__(cls)
+        loss.formula = Scope().term(formula, "a loss")
+        return loss
+
+    def _at(self, margin: Formula) -> Tree:
+        return substitute(self.formula, {"m": Scope().term(margin, "the margin")})
+
+    def _refuse_if_refuted(self) -> None:
+        chord = t.Div(t.Add(self._at("a"), self._at("b")), sympy.Integer(2))
+        if found := Claim(t.Compare(self._at("(a + b)/2"), "<=", chord)).check().counterexample:
+            a, b = sorted([found["a"], found["b"]])
+            left, middle, right = (f"L({m}) = {value_at(self.formula, m)}" for m in (a, (a + b) / 2, b))
+            raise DerivationError(
+                f"the loss {self.formula} is not convex: {middle} lies above the chord from {left} to {right}"
+            ) from None
+
+    @cached_property
+    def _segments(self) -> list[Segment]:
+        return segments(self.formula)
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...] | None:
+        return quadratic_pieces(self._segments)
+
+    def _derivative(self, order: int) -> Tree:
+        def derived(segment: Segment) -> Tree:
+            return adopt((sympy.expand if self.pieces else sympy.factor)(sympy.diff(segment.value, M, order)))
+
+        tree = derived(self._segments[-1])
+        for segment in reversed(self._segments[:-1]):
+            tree = t.Cases(t.Compare(M, "<", adopt(segment.upper)), derived(segment), tree)
+        return tree
+
+    @cached_property
+    def subgradient(self) -> Tree:
+        """The derivative in m, and at a kink the one from the right."""
+        return self._derivative(1)
+
+    @cached_property
+    def curvature(self) -> Tree:
+        return self._derivative(2)
+
+    def _slack_form(self, margin: str) -> SlackForm:
+        if not self.pieces:
+            raise DerivationError(f"the loss {self.formula} is not piecewise linear-quadratic, so it gives no QP")
+        return slack_form(self.pieces, margin)
+
+    def _convexity(self) -> Claim:
+        # The rule is only for what has a second derivative everywhere: no choice, and no root of something that may be 0.
+        kinks = t.Max | t.Min | t.Abs | t.Cases
+        if (
+            not self.pieces
+            and not any(isinstance(node, kinks) for node in subtrees(self.formula))
+            and self._roots_are_smooth()
+        ):
+            return Claim(t.Compare(self.curvature, ">=", t.ZERO), cites=SECOND_DERIVATIVE_RULE, why="It is convex.")
+        tangent = t.Add(self.formula, t.Mul(self.subgradient, t.Add(sympy.Symbol("a"), t.Neg(M))))
+        return Claim(t.Compare(self._at("a"), ">=", tangent), why="It lies above a line through each of its points.")
+
+    def _roots_are_smooth(self) -> bool:
+        bases = (need.term.base for need in requirements(self.formula) if isinstance(need.term, t.Pow))
+        return all(Claim(t.Compare(base, "!=", t.ZERO)).check() for base in bases)
+
+    def check(self) -> Verdict:
+        """Proves that the loss is convex with this subgradient and, where it has a slack form, that they agree."""
+        parts = {"convex": self._convexity().check()}
+        if self.pieces:
+            form, scope = self._slack_form("m[i]"), Scope()
+            least = {slack.removesuffix("[i]"): scope.term(value, "a slack") for slack, value in form.least.items()}
+            cost, loss = scope.term(form.cost, "the cost"), self._at("m[i]")
+            feasible = [scope.condition(constraint, "a constraint") for constraint in form.constraints.values()]
+            parts["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible).check()
+            parts["some slack costs as much"] = Claim(
+                substitute(t.And(t.Compare(cost, "==", loss), *feasible), least)
+            ).check()
+        return combined(parts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Loss) and self.formula == other.formula
+
+    def __hash__(self) -> int:
+        return hash(self.formula)
+
+    def __repr__(self) -> str:
+        return f'Loss("{self.formula}")'
+
+    def __str__(self) -> str:
+        return f"L(m) = {pretty(self.formula)}"
+
+    def latex(self) -> str:
+        """The LaTeX source, without delimiters."""
+        return f"L(m) = {latex(self.formula)}"
