@@ -1,0 +1,66 @@
+"""`certify`: how far anyone's model is from the optimum."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from svmnum import inputs
+from svmnum.fitting.fit import fit_request
+from svmnum.fitting.request import read_request
+from svmnum.fitting.upper_bound import evaluate
+
+if TYPE_CHECKING:
+    from derivations import Loss
+
+_TOLERANCE = 1e-8
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A model's objective beside the least possible one.
+
+    Attributes:
+        objective: The objective at the given θ and θ₀; infinite if they violate a hard margin.
+        optimum: The objective that `fit` reaches on the same problem.
+        excess: objective / optimum - 1.
+    """
+
+    objective: float
+    optimum: float
+    excess: float
+
+
+def certify(
+    X: Any, y: Any, theta: Any, theta0: Any, C: float = 1.0, loss: str | Loss = "hinge", sample_weight: Any = None
+) -> Certificate:
+    """Compare the model f(x) = ⟨θ, x⟩ + θ₀ with the optimum of the objective that `fit` minimises.
+
+    Args:
+        X: One row an observation.
+        y: One label a row. A positive f stands for the greater label.
+        theta: The p coefficients; scikit-learn's `coef_` works as it is.
+        theta0: The intercept; scikit-learn's `intercept_` works as it is.
+        C: As for `fit`. Under a hard margin, every margin must be at least 1 - 1e-8.
+        loss: As for `fit`.
+        sample_weight: As for `fit`.
+    """
+    request = read_request(X, y, C, loss, sample_weight)
+    theta = inputs.as_array(theta.toarray() if sparse.issparse(theta) else theta, "theta", _shape(theta, request.X))
+    theta0 = inputs.as_array(theta0, "theta0", (1,) if np.iterable(theta0) else ())
+    with np.errstate(all="ignore"):
+        primal, margins = evaluate(request, theta.ravel(), theta0.item())
+    violated = request.hard and not margins.min() >= 1 - _TOLERANCE
+    objective = math.inf if violated or math.isnan(primal.objective) else primal.objective
+    optimum = fit_request(request, _TOLERANCE).objective
+    excess = (objective - optimum) / abs(optimum) if optimum else math.inf if objective else 0.0
+    return Certificate(objective, optimum, excess)
+
+
+def _shape(theta: Any, X: inputs.Matrix) -> tuple[int, ...]:
+    in_one_row = getattr(theta, "ndim", 1) == 2 and theta.shape[0] == 1
+    return (1, X.shape[1]) if in_one_row else (X.shape[1],)

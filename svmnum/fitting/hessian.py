@@ -1,0 +1,115 @@
+"""Newton's equations: the Hessian of ‖θ‖²/2 + Σ weight × f(x)²/2 with respect to (θ, θ₀), ready to solve with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg.blas import dtrsv
+from scipy.sparse.linalg import LinearOperator, cg
+
+from svmnum.fitting.rows import Rows
+from svmnum.inputs import Matrix
+
+Solver: TypeAlias = Callable[[np.ndarray], np.ndarray]
+
+DENSE_WIDTH = 1500  # sparse data with more columns than this never gets a dense Hessian
+_BLOCK = 1 << 18  # entries that are made dense at once
+_LEAST_PIVOT = 1e-11  # relative to its diagonal entry; below this a Cholesky factor has too few digits left
+
+
+def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Solver:
+    """A function that solves with the Hessian. Only the rows in `band`, at least one, have a weight."""
+    if not isinstance(rows.X, np.ndarray) and rows.width > DENSE_WIDTH:
+        return _iterative(rows.take(band), weights)
+    height = max(_BLOCK // rows.width, 2 * rows.width)
+    first = dense(rows.take(band[:height]))
+    # Measuring x from a point amid the rows keeps the intercept from being nearly a sum of the other unknowns.
+    centre = weights[:height] @ first / weights[:height].sum()
+    first -= centre
+    roots = np.sqrt(weights)
+
+    def blocks() -> Iterator[np.ndarray]:
+        yield _weighted(first, roots[:height])
+        for start in range(height, len(band), height):
+            block = dense(rows.take(band[start : start + height]))
+            block -= centre
+            yield _weighted(block, roots[start : start + height])
+
+    solve = _wide(first, roots) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
+
+    def solve_uncentred(right: np.ndarray) -> np.ndarray:
+        moved = right.copy()
+        moved[:-1] -= right[-1] * centre
+        step = solve(moved)
+        step[-1] -= centre @ step[:-1]
+        return step
+
+    return solve_uncentred
+
+
+def dense(block: Matrix) -> np.ndarray:
+    return block if isinstance(block, np.ndarray) else block.toarray()
+
+
+def _weighted(block: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    weighted = np.empty((len(block), block.shape[1] + 1))
+    np.multiply(block, roots[:, None], out=weighted[:, :-1])
+    weighted[:, -1] = roots
+    return weighted
+
+
+def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Solver:
+    hessian = sum(block.T @ block for block in blocks())
+    diagonal = np.einsum("ii->i", hessian)
+    diagonal[:-1] += 1
+    try:
+        factor = np.linalg.cholesky(hessian).T
+        sound = (factor.diagonal() ** 2 > _LEAST_PIVOT * diagonal).all()
+    except np.linalg.LinAlgError:
+        sound = False
+    if not sound:
+        # Squaring has rounded the identity away, as with a large column stored twice. QR never squares.
+        factor = np.eye(width, width + 1)
+        for block in blocks():
+            factor = np.asarray(np.linalg.qr(np.concatenate([block, factor]), mode="r"))
+        factor = np.asfortranarray(factor)
+    return lambda right: dtrsv(factor, dtrsv(factor, right, trans=1))
+
+
+def _wide(block: np.ndarray, roots: np.ndarray) -> Solver:
+    """Outside the span of a few rows the Hessian is the identity."""
+    basis, coordinates = np.linalg.qr(block.T)
+    solve_inside = _narrow(lambda: iter([_weighted(coordinates.T, roots)]), len(block))
+
+    def solve(right: np.ndarray) -> np.ndarray:
+        inside = right[:-1] @ basis
+        outside = right[:-1] - basis @ inside
+        step = solve_inside(np.append(inside, right[-1]))
+        return np.append(outside + basis @ (step[:-1] - outside @ basis), step[-1])
+
+    return solve
+
+
+def _iterative(X: sparse.csr_array, weights: np.ndarray) -> Solver:
+    """Conjugate gradients, with the intercept eliminated."""
+    width, mass = X.shape[1], weights.sum()
+    centre = weights @ X / mass
+    columns = X.T
+
+    def apply(step: np.ndarray) -> np.ndarray:
+        return step + columns @ (weights * (X @ step - centre @ step))
+
+    # Halfway to Jacobi's scaling: in full it would scatter the many eigenvalues that are exactly 1.
+    scale = np.sqrt(1 + np.maximum(weights @ X.power(2) - mass * centre**2, 0))
+    scale = np.maximum(scale, np.median(scale[X.indices]) if X.nnz else 1)
+    hessian = LinearOperator((width, width), apply, dtype=float)
+    preconditioner = LinearOperator((width, width), lambda right: right / scale**2, dtype=float)
+
+    def solve(right: np.ndarray) -> np.ndarray:
+        step = cg(hessian, right[:-1] - right[-1] * centre, rtol=1e-6, maxiter=1000, M=preconditioner)[0]
+        return np.append(step, right[-1] / mass - centre @ step)
+
+    return solve

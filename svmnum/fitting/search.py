@@ -1,0 +1,151 @@
+"""The way to the optimum: locate the margin on rounded kinks, solve the working set, and polish.
+
+Two numbers say how round the kinks are. A multiplier crosses its range while its margin moves by `width`; and `reach`
+stands in for that range where it is far larger than any multiplier, as with a hard margin or a huge C.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from svmnum.fitting import working_set
+from svmnum.fitting.newton import Round, run_round, stiffness_of
+from svmnum.fitting.rows import Point, Task
+
+_ROUNDS = 60
+_NARROWEST = 1e-13
+_SCREENED_ROWS = 4000  # with fewer rows, leaving some out saves less than it costs
+_GROWTH = 8  # from one sample to the next
+
+
+class Rounding(NamedTuple):
+    width: float
+    reach: float
+
+
+def solve(task: Task) -> Round:
+    """The optimum, if the round that is returned has settled."""
+    if len(task.rows) <= working_set.capacity(task):
+        return _finish(task, task.origin(), first_rounding(task))
+    return _narrow(task, *_from_sample(task, first_rounding(task)))
+
+
+def polish(task: Task, start: Point) -> Round:
+    """From near the optimum to the optimum, with each multiplier that belongs at a bound exactly on it."""
+    return converge(task, start, Rounding(1e-5, float(np.abs(start.shares).max()) or first_rounding(task).reach), 12)
+
+
+def converge(task: Task, start: Point, rounding: Rounding, rounds: int = _ROUNDS) -> Round:
+    """Go on until the KKT conditions hold to rounding error."""
+    residual, model, calm = np.inf, start.model, 0
+    for done, _ in islice(_rounds(task, start, rounding, exact=True), rounds):
+        noise = 4 * task.rows.margin_noise(done.point.model)
+        met = done.residual <= min(noise, 1e-13) or residual / 2 < done.residual <= noise
+        calm = calm + 1 if met and done.settled else 0
+        theta = done.point.model[:-1]
+        if calm > 2 or (calm and np.linalg.norm(theta - model[:-1]) <= 1e-9 * np.linalg.norm(theta)):
+            return done
+        residual, model = done.residual, done.point.model
+    return replace(done, settled=False)
+
+
+def first_rounding(task: Task) -> Rounding:
+    mean_square = float(task.rows.lengths @ task.rows.lengths) / len(task.rows)
+    return Rounding(1.5, min(1e4 / (mean_square or 1), float((task.upper - task.lower).max())) or 1.0)
+
+
+def _narrow(task: Task, start: Point, rounding: Rounding) -> Round:
+    """Sharpen the kinks until the band is small enough for a working set, or as small as ties let it become."""
+    enough, band, may_screen = (task.rows.width + working_set.capacity(task)) // 2 - 50, np.inf, not task.ramps.curved
+    for done, rounding in islice(_rounds(task, start, rounding), _ROUNDS):  # noqa: B020
+        before, band = band, int(np.count_nonzero(task.free(done.point) & (task.ramps.give == 0)))
+        tied = band > 0.8 * before and done.residual < 0.01 and band <= 2 * working_set.capacity(task)
+        if (band <= enough and done.residual < 0.05) or tied or done.residual < 1e-9:
+            break
+        if may_screen and done.settled and len(task.rows) > max(_SCREENED_ROWS, 10 * band):
+            near = np.flatnonzero(task.distance(done.point) < 4 * max(done.residual, rounding.width))
+            if 3 * len(near) < len(task.rows):
+                if screened := _screen(task, done.point, rounding, near):
+                    return screened
+                may_screen = False
+    return _finish(task, done.point, rounding)
+
+
+def _screen(task: Task, start: Point, rounding: Rounding, near: np.ndarray) -> Round | None:
+    """Go on with the rows near the margin alone. None if too many of the others turn out to matter."""
+    for _ in range(3):
+        # One round shows cheaply whether a direction, such as a rare feature, is held only by rows that were left out.
+        part, inner = task.restrict(near, start)
+        probe, sharper = next(_rounds(part, inner, rounding))
+        point = task.extend(near, start, probe.point)
+        if not len(missed := task.misplaced(point, near, 0)):
+            break
+        near = np.union1d(near, missed)
+        if 2 * len(near) > len(task.rows):
+            return None
+    else:
+        return None
+    done = _narrow(part, probe.point, sharper)
+    point = task.extend(near, start, done.point)
+    if len(missed := task.misplaced(point, near, 0)):
+        done = polish(task, point) if len(missed) <= 20 else replace(done, settled=False)
+        point = done.point
+    return replace(done, point=point) if done.settled else None
+
+
+def _finish(task: Task, start: Point, rounding: Rounding) -> Round:
+    guess = working_set.solve_near(task, start)
+    if guess is not None and (polished := polish(task, guess)).settled:
+        return polished
+    # cvxopt gave up, or its digits did not reach the margin: sharpen the kinks all the way instead.
+    return converge(task, start, rounding)
+
+
+def _from_sample(task: Task, rounding: Rounding) -> tuple[Point, Rounding]:
+    """A start from the optimum of a random sample, with kinks as narrow as the sample's error allows."""
+    rows = task.rows
+    size = len(rows) // _GROWTH
+    if size < max(500, 10 * rows.width):
+        return task.origin(), rounding
+    # A rare class is sampled more densely, and each row costs as much as the rows that it stands for.
+    positive = rows.y > 0
+    count = np.count_nonzero(positive)
+    rates = np.minimum(size / 2 / np.array([len(rows) - count, count]), 1)
+    chosen = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < np.where(positive, rates[1], rates[0]))
+    cost = rows.cost[chosen] / rates[positive[chosen].astype(int)]
+    sample = replace(rows, X=rows.take(chosen), y=rows.y[chosen], cost=cost, lengths=rows.lengths / _GROWTH**0.5)
+    part = Task(sample, task.ramps)
+    error = 4 * np.sqrt((rows.width + 1) / len(chosen))
+    for done, rounding in islice(_rounds(part, *_from_sample(part, rounding)), _ROUNDS):  # noqa: B020
+        if rounding.width <= error and done.residual <= 2 * error:
+            break
+    # Starting each share halfway puts the band evenly about its kink.
+    halfway = sum(np.clip(end, task.lower, task.upper) for end in (-rounding.reach, rounding.reach)) / 2
+    shares = np.broadcast_to(halfway, (len(task.lower), len(rows)))
+    return task.point(done.point.model, shares), Rounding(error, rounding.reach)
+
+
+def _rounds(task: Task, point: Point, rounding: Rounding, exact: bool = False) -> Iterator[tuple[Round, Rounding]]:
+    """Rounds on ever sharper kinks, each with the next rounding, which is the bolder the fewer steps it took."""
+    width, reach = rounding
+    widest_range, residual = float((task.upper - task.lower).max()), 0.0
+    while True:
+        done = run_round(task, point, stiffness_of(task, width, reach), unrest=0 if exact and width < 1e-4 else 0.15)
+        factor = 100 if done.steps == 1 and width < 0.01 else 8 if done.steps <= 2 else 4
+        largest = float(np.abs(done.point.shares).max())
+        if largest > (0.6 if done.residual > 0.9 else 1.2) * reach and reach < widest_range:
+            reach = min(largest * (100 if done.steps <= 2 else factor), widest_range)
+        elif done.residual < 1e-15:
+            width = min(1000 * width, 1.0)  # the margins are right, and softer kinks leave less noise in α
+        elif done.settled and done.residual > residual / 1000:  # sharper kinks are noisier, so only if they are needed
+            width = max(width / factor, _NARROWEST)
+            if 0 < largest < reach / 100:
+                reach = 10 * largest
+        yield done, Rounding(width, reach)
+        point = task.point(done.point.model, done.point.shares) if exact else done.point
+        residual = done.residual

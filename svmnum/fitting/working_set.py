@@ -1,0 +1,68 @@
+"""Handing the rows nearest the margin to cvxopt, as a generated QP, and checking its answer on all rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from derivations.svm.working_set import working_set_problem
+from derivations.transforms.blocks import Blocks
+from derivations.transforms.reading import read_blocks
+from svmnum.errors import SvmError
+from svmnum.fitting.hessian import dense
+from svmnum.fitting.rows import Point, Task
+from svmnum.qp.fill import fill
+from svmnum.qp.solver import optimize
+
+_ATTEMPTS = 3
+_QP_TOLERANCE = 1e-8  # enough to tell which rows are on the margin; the polish supplies the other digits
+
+
+def capacity(task: Task) -> int:
+    """How many rows a working set starts with."""
+    return max(250, 2 * task.rows.width + 100)
+
+
+def solve_near(task: Task, start: Point) -> Point | None:
+    """The optimum to within cvxopt's accuracy, or None if the rows near the start's margin do not settle it."""
+    size = capacity(task)
+    if len(task.rows) <= size:
+        return _solve_all(task)
+    distance = task.distance(start)
+    if not task.ramps.curved:
+        size = int(np.clip(1.5 * np.count_nonzero(distance == 0), size, 3 * size))  # ties swell the band
+    chosen = _least(distance, size)
+    for _ in range(_ATTEMPTS):
+        part = _solve_all(task.restrict(chosen, start)[0])
+        if part is None:
+            return None
+        point = task.extend(chosen, start, part)
+        missed = task.misplaced(point, chosen, 1e-5)
+        if not len(missed):
+            return point
+        chosen = np.union1d(chosen, missed[_least(distance[missed], size)])
+    return None
+
+
+def _least(values: np.ndarray, count: int) -> np.ndarray:
+    return np.sort(np.argpartition(values, count)[:count]) if count < len(values) else np.arange(len(values))
+
+
+def _solve_all(task: Task) -> Point | None:
+    rows = task.rows
+    blocks: Blocks = read_blocks(working_set_problem(task.ramps.loss))
+    # Moving the origin and changing the unit of length leave the problem as it is, and help cvxopt.
+    X = dense(rows.X)
+    centre = X.mean(axis=0)
+    X = X - centre
+    unit = float(np.sqrt(np.einsum("ij,ij->", X, X) / len(X))) or 1.0
+    v, v0 = rows.pull[:-1] - rows.pull[-1] * centre, rows.pull[-1]
+    values = {"x": X / unit, "y": rows.y, "c": rows.cost * unit**2, "v": v * unit, "v0": v0 * unit**2}
+    try:
+        solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
+    except SvmError:
+        return None
+    if not max(solution.gap, solution.primal_residual, solution.dual_residual) < 1e-3:
+        return None
+    theta = solution["theta"] / unit
+    model = np.append(theta, solution["theta0"] - centre @ theta)
+    return task.point(model, task.split(solution.multipliers["margin"] / unit**2))
