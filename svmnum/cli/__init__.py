@@ -44,17 +44,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: Namespace) -> int:
-    # Imported only now, so that --help does not wait for numpy or sympy.
-    from derivations.errors import DerivationError
-
     try:
         return getattr(import_module(f"svmnum.cli.{args.module}"), args.command)(args)
-    except (DataError, DerivationError) as error:
+    except DataError as error:
         return _fail(str(error), BAD_INPUT)
     except MemoryError:
         return _fail("there is not enough memory for this input", BAD_INPUT)
     except SvmError as error:
         return _fail(str(error), FAILED)
+    except import_module("derivations").DerivationError as error:  # looked up only now, since it loads sympy
+        return _fail(str(error), BAD_INPUT)
 
 
 def _fail(message: str, status: int) -> int:

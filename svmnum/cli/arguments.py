@@ -7,7 +7,7 @@ import math
 from fractions import Fraction
 from typing import Any, NoReturn
 
-from svmnum.cli.terminal import safe
+from svmnum.printable import safe
 
 _EXAMPLES = {
     None: """\

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import sys
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from svmnum.printable import safe
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 _WIDTH_IN_A_PIPE = 200
-
-
-def safe(text: object) -> str:
-    """One line in which each character that would steer the terminal is spelled out, like \\x1b."""
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _REORDERING else c
-        for c in str(text)
-    )
 
 
 def tell(message: str) -> None:
@@ -56,3 +48,13 @@ def progress(description: str) -> Iterator[Callable[[float], None]]:
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(safe(description), total=None)
         yield lambda share_done: bar.update(task, total=1, completed=min(share_done, 0.99))
+
+
+def print_table(rows: Sequence[tuple[object, object]]) -> None:
+    """Print names and values in two columns. Nothing is cut or folded, so that the lines can be searched."""
+    from rich.cells import cell_len
+
+    names = [safe(name) for name, _ in rows]
+    width = min(max(map(cell_len, names)), 40)
+    for name, (_, value) in zip(names, rows, strict=True):
+        print(f"{name}{' ' * (width - cell_len(name))}  {safe(value)}")
