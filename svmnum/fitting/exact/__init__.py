@@ -1,0 +1,1 @@
+"""The hinge optimum in fractions."""

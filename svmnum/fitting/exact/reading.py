@@ -1,0 +1,82 @@
+"""Reading numbers as the fractions that their writer meant, within the size that exact arithmetic can finish."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmnum.errors import DataError
+
+MOST_ROWS, MOST_FEATURES, MOST_CELLS, MOST_DIGITS = 1000, 20, 2000, 60
+
+
+def read_points(X: Any) -> np.ndarray:
+    """X as an array of Fractions."""
+    table = X if hasattr(X, "shape") else np.asarray(X, dtype=object)
+    if len(table.shape) != 2 or 0 in table.shape:
+        raise DataError(
+            f"X must be a table with one row per observation, all of one length; its shape is {table.shape}"
+        )
+    n, p = table.shape
+    if n > MOST_ROWS or p > MOST_FEATURES or n * p > MOST_CELLS:
+        raise DataError(
+            f"X is too large for exact arithmetic: it is {n:,} × {p:,}, and the limit is {MOST_ROWS:,} rows, "
+            f"{MOST_FEATURES} features and {MOST_CELLS:,} cells; use svmnum.fit"
+        )
+    if np.ma.is_masked(table):
+        raise DataError("X has masked cells; drop or fill the missing values")
+    if hasattr(table, "iloc"):  # a frame's columns keep their own dtypes
+        columns = [table.iloc[:, j].to_numpy() for j in range(p)]
+    else:
+        columns = list((table.toarray() if sparse.issparse(table) else np.asarray(table)).T)
+    points = np.array([[fraction(column[i], f"X[{i}, {j}]") for j, column in enumerate(columns)] for i in range(n)])
+    denominator = common_denominator(points)
+    _require_short(max(denominator, np.abs(points).max() * denominator), "X, over one denominator,")
+    return points
+
+
+def read_cost(C: Any) -> Fraction | None:
+    """C as a Fraction, or None for a hard margin."""
+    if np.ndim(C) == 0 and math.inf == C:
+        return None
+    cost = fraction(C, "C")
+    if cost <= 0:
+        raise DataError(f"C must be a positive number, not {C}")
+    return cost
+
+
+def fraction(value: Any, name: str) -> Fraction:
+    """A float is read as it prints, so 0.1 is 1/10. Text such as "2/3" is taken too."""
+    if isinstance(value, np.bool_ | numbers.Rational):
+        value = int(value) if isinstance(value, np.bool_) else value
+        exact = Fraction(int(value.numerator), int(value.denominator))
+    else:
+        try:
+            top, _, bottom = str(value).partition("/")
+            parts = [Decimal(top), Decimal(bottom or 1)]
+            # Decimal holds 1e999999999 at no cost, and Fraction does not.
+            huge = any(abs(part.adjusted()) > MOST_DIGITS for part in parts if part)
+            exact = Fraction(10**MOST_DIGITS) if huge else Fraction(parts[0]) / Fraction(parts[1])
+        except (ArithmeticError, ValueError):
+            shown = "NaN (missing)" if str(value) in ("nan", "None", "<NA>") else f"{value!s:.40}"
+            raise DataError(f"{name} is {shown}, which is not a finite real number") from None
+    _require_short(max(abs(exact.numerator), exact.denominator), name)
+    return exact
+
+
+def common_denominator(fractions: np.ndarray) -> int:
+    """The least number that makes every entry whole."""
+    return math.lcm(*(entry.denominator for entry in fractions.flat))
+
+
+def _require_short(size: Fraction | int, name: str) -> None:
+    if size >= 10**MOST_DIGITS:
+        raise DataError(
+            f"{name} is past the limit of {MOST_DIGITS} digits for exact arithmetic; round, or use svmnum.fit"
+        )
