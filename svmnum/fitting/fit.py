@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from svmnum import inputs
-from svmnum.errors import AccuracyWarning, SvmError
+from svmnum.errors import AccuracyWarning, NotSeparableError, SvmError
 from svmnum.fitting import intercept, routes, smooth
 from svmnum.fitting.curve import Curve
 from svmnum.fitting.lower_bound import Dual, ramp_dual, relative_gap
@@ -84,17 +84,20 @@ def _candidates(request: Request, tol: float) -> Iterator[tuple[np.ndarray, Dual
             yield model, dual, leeway
         return
     task = Task(request.rows, request.loss)
-    for point in routes.candidates(task, request.shift, tol):
-        point, leeway = intercept.settle(task, point)
-        yield point.model, ramp_dual(task, point), leeway
+    try:
+        for point in routes.candidates(task, request.shift, tol):
+            if np.isfinite(point.model).all():
+                point, leeway = intercept.settle(task, point)
+                yield point.model, ramp_dual(task, point), leeway
+    except NotSeparableError as error:
+        error.weights = request.for_all_rows(error.weights)
+        raise
 
 
 def _result(request: Request, model: np.ndarray, dual: Dual, leeway: tuple[float, float], tol: float) -> FitResult:
     primal, margins = best_rounding(request, model, dual.value, tol)
-    alpha = dual.alpha + 0.0  # no negative zeros
+    alpha = request.for_all_rows(dual.alpha + 0.0)  # adding zero drops the sign of a negative zero
     if request.kept is not None:
-        alpha = np.zeros(len(request.y))
-        alpha[request.kept] = dual.alpha
         everyone = request.y * (request.X @ primal.theta + primal.theta0)
         everyone[request.kept] = margins
         margins = everyone

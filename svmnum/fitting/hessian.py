@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,15 +13,20 @@ from scipy.sparse.linalg import LinearOperator, cg
 from svmnum.fitting.rows import Rows
 from svmnum.inputs import Matrix
 
-Solver: TypeAlias = Callable[[np.ndarray], np.ndarray]
-
 DENSE_WIDTH = 1500  # sparse data with more columns than this never gets a dense Hessian
 _BLOCK = 1 << 18  # entries that are made dense at once
 _LEAST_PIVOT = 1e-11  # relative to its diagonal entry; below this a Cholesky factor has too few digits left
 
 
-def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Solver:
-    """A function that solves with the Hessian. Only the rows in `band`, at least one, have a weight."""
+class Factor(NamedTuple):
+    """`pivot` is the least share of a diagonal entry that elimination left: small where columns nearly coincide."""
+
+    solve: Callable[[np.ndarray], np.ndarray]
+    pivot: float
+
+
+def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
+    """Factorise the Hessian. Only the rows in `band`, at least one, have a weight."""
     if not isinstance(rows.X, np.ndarray) and rows.width > DENSE_WIDTH:
         return _iterative(rows.take(band), weights)
     height = max(_BLOCK // rows.width, 2 * rows.width)
@@ -38,7 +43,7 @@ def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Solver:
             block -= centre
             yield _weighted(block, roots[start : start + height])
 
-    solve = _wide(first, roots) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
+    solve, pivot = _wide(first, roots) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
 
     def solve_uncentred(right: np.ndarray) -> np.ndarray:
         moved = right.copy()
@@ -47,7 +52,7 @@ def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Solver:
         step[-1] -= centre @ step[:-1]
         return step
 
-    return solve_uncentred
+    return Factor(solve_uncentred, pivot)
 
 
 def dense(block: Matrix) -> np.ndarray:
@@ -61,7 +66,7 @@ def _weighted(block: np.ndarray, roots: np.ndarray) -> np.ndarray:
     return weighted
 
 
-def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Solver:
+def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Factor:
     hessian = sum(block.T @ block for block in blocks())
     diagonal = np.einsum("ii->i", hessian)
     diagonal[:-1] += 1
@@ -76,13 +81,13 @@ def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Solver:
         for block in blocks():
             factor = np.asarray(np.linalg.qr(np.concatenate([block, factor]), mode="r"))
         factor = np.asfortranarray(factor)
-    return lambda right: dtrsv(factor, dtrsv(factor, right, trans=1))
+    return Factor(lambda right: dtrsv(factor, dtrsv(factor, right, trans=1)), (factor.diagonal() ** 2 / diagonal).min())
 
 
-def _wide(block: np.ndarray, roots: np.ndarray) -> Solver:
+def _wide(block: np.ndarray, roots: np.ndarray) -> Factor:
     """Outside the span of a few rows the Hessian is the identity."""
     basis, coordinates = np.linalg.qr(block.T)
-    solve_inside = _narrow(lambda: iter([_weighted(coordinates.T, roots)]), len(block))
+    solve_inside, pivot = _narrow(lambda: iter([_weighted(coordinates.T, roots)]), len(block))
 
     def solve(right: np.ndarray) -> np.ndarray:
         inside = right[:-1] @ basis
@@ -90,10 +95,10 @@ def _wide(block: np.ndarray, roots: np.ndarray) -> Solver:
         step = solve_inside(np.append(inside, right[-1]))
         return np.append(outside + basis @ (step[:-1] - outside @ basis), step[-1])
 
-    return solve
+    return Factor(solve, pivot)
 
 
-def _iterative(X: sparse.csr_array, weights: np.ndarray) -> Solver:
+def _iterative(X: sparse.csr_array, weights: np.ndarray) -> Factor:
     """Conjugate gradients, with the intercept eliminated."""
     width, mass = X.shape[1], weights.sum()
     centre = weights @ X / mass
@@ -112,4 +117,4 @@ def _iterative(X: sparse.csr_array, weights: np.ndarray) -> Solver:
         step = cg(hessian, right[:-1] - right[-1] * centre, rtol=1e-6, maxiter=1000, M=preconditioner)[0]
         return np.append(step, right[-1] / mass - centre @ step)
 
-    return solve
+    return Factor(solve, 1.0)

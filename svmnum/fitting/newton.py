@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.hessian import Solver, factorise
+from svmnum.fitting.hessian import Factor, factorise
 from svmnum.fitting.ramps import total
 from svmnum.fitting.rows import Point, Task
 
@@ -26,7 +26,7 @@ class Round:
     steps: int
     settled: bool
     residual: float
-    solve: Solver | None
+    factor: Factor | None
 
 
 def stiffness_of(task: Task, width: float, reach: float) -> np.ndarray:
@@ -48,17 +48,17 @@ def run_round(task: Task, start: Point, stiffness: np.ndarray, unrest: float = 0
     sides = _sides(wanted, lower, upper)
     shares = np.clip(wanted, lower, upper)
     gradient = rows.gradient(model, total(shares))
-    settled, solve, steps, idle = False, None, 0, 0
+    settled, factor, steps, idle = False, None, 0, 0
     while not settled and steps < limit:
         steps += 1
         inside = sides == 1
         band = np.flatnonzero(inside[0] if len(inside) == 1 else inside.any(axis=0))
         weights = total(_columns(stiffness, band) * inside[:, band])
         if len(band):
-            solve = factorise(rows, band, weights)
-            direction = solve(-gradient)
+            factor = factorise(rows, band, weights)
+            direction = factor.solve(-gradient)
         else:
-            solve, direction = None, -gradient
+            factor, direction = None, -gradient
             balanced = abs(gradient[-1]) <= 4 * EPS * (np.abs(shares).sum() + abs(rows.pull[-1]))
             direction[-1] = 0 if balanced else np.sign(direction[-1]) * (1 + abs(model[-1]))
         change = rows.margins(direction)
@@ -92,7 +92,7 @@ def run_round(task: Task, start: Point, stiffness: np.ndarray, unrest: float = 0
             gradient -= _combination(task, total(shares - before))
     residual = np.abs(shares - start.shares)
     residual /= np.where(stiffness > 0, stiffness, 1)
-    return Round(Point(model, margins, shares), steps, settled, float(residual.max()), solve)
+    return Round(Point(model, margins, shares), steps, settled, float(residual.max()), factor)
 
 
 def line_minimum(slope_and_curvature: Callable[[float], tuple[float, float]], initial_slope: float) -> float:

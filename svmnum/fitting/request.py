@@ -36,6 +36,10 @@ class Request:
     def hard(self) -> bool:
         return self.loss is WALL
 
+    def for_all_rows(self, values: np.ndarray) -> np.ndarray:
+        """One number for each kept row, as one for each of the user's rows: 0 where there is no weight."""
+        return values if self.kept is None else np.bincount(self.kept, values, len(self.y))
+
     def losses(self, margins: np.ndarray) -> np.ndarray:
         return np.maximum(1 - margins, 0) if self.hard else self.loss.value(margins)
 

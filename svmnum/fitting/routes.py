@@ -87,9 +87,9 @@ def _is_steady(rows: Rows, done: Round) -> bool:
     """Whether rounding has left θ itself accurate. At a huge C a small gap does not show that."""
     theta = done.point.model[:-1]
     noise = rows.combination_noise(done.point.alpha) * np.cos(np.arange(rows.width) ** 2)
-    drift = done.solve(np.append(noise, 0))[:-1] if done.solve else noise
+    drift = done.factor.solve(np.append(noise, 0))[:-1] if done.factor else noise
     small = np.linalg.norm(drift) <= 1e-9 * np.linalg.norm(theta) or rows.lengths @ np.abs(drift) + 1 == 1
-    return bool(done.settled and small and rows.margin_noise(done.point.model) < 1e-10)
+    return bool(done.settled and small and search.noise_of(rows, done.point) < 1e-10)
 
 
 def _require_bounded(task: Task) -> None:

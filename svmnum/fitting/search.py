@@ -14,11 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from svmnum.fitting import working_set
+from svmnum.fitting.accurate import EPS
 from svmnum.fitting.newton import Round, run_round, stiffness_of
-from svmnum.fitting.rows import Point, Task
+from svmnum.fitting.rows import Point, Rows, Task
 
 _ROUNDS = 60
 _NARROWEST = 1e-13
+_LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
 _SCREENED_ROWS = 4000  # with fewer rows, leaving some out saves less than it costs
 _GROWTH = 8  # from one sample to the next
 
@@ -42,16 +44,25 @@ def polish(task: Task, start: Point) -> Round:
 
 def converge(task: Task, start: Point, rounding: Rounding, rounds: int = _ROUNDS) -> Round:
     """Go on until the KKT conditions hold to rounding error."""
-    residual, model, calm = np.inf, start.model, 0
+    residual, model, calm, stuck = np.inf, start.model, 0, 0
     for done, _ in islice(_rounds(task, start, rounding, exact=True), rounds):
-        noise = 4 * task.rows.margin_noise(done.point.model)
+        noise = min(4 * noise_of(task.rows, done.point), 1e-3)
         met = done.residual <= min(noise, 1e-13) or residual / 2 < done.residual <= noise
         calm = calm + 1 if met and done.settled else 0
         theta = done.point.model[:-1]
         if calm > 2 or (calm and np.linalg.norm(theta - model[:-1]) <= 1e-9 * np.linalg.norm(theta)):
             return done
+        stuck = 0 if done.settled else stuck + 1
+        if stuck > 2:
+            break
         residual, model = done.residual, done.point.model
     return replace(done, settled=False)
+
+
+def noise_of(rows: Rows, point: Point) -> float:
+    """How far rounding can keep the margins off: their own, and that of the steps which a rounded gradient causes."""
+    wander = 0 if rows.careful else EPS * float(rows.lengths @ rows.combination_noise(point.alpha))
+    return rows.margin_noise(point.model) + wander
 
 
 def first_rounding(task: Task) -> Rounding:
@@ -143,9 +154,15 @@ def _rounds(task: Task, point: Point, rounding: Rounding, exact: bool = False) -
         elif done.residual < 1e-15:
             width = min(1000 * width, 1.0)  # the margins are right, and softer kinks leave less noise in α
         elif done.settled and done.residual > residual / 1000:  # sharper kinks are noisier, so only if they are needed
-            width = max(width / factor, _NARROWEST)
+            width = max(width / factor, _narrowest(task.rows, done, width))
             if 0 < largest < reach / 100:
                 reach = 10 * largest
         yield done, Rounding(width, reach)
         point = task.point(done.point.model, done.point.shares) if exact else done.point
         residual = done.residual
+
+
+def _narrowest(rows: Rows, done: Round, width: float) -> float:
+    """The width below which rounding would decide the band or the step."""
+    pivot = done.factor.pivot if done.factor else 1.0
+    return min(max(10 * rows.margin_noise(done.point.model), width * _LEAST_PIVOT / pivot, _NARROWEST), 1e-2)

@@ -31,13 +31,11 @@ def require_separable(rows: Rows, shift: np.ndarray, suspicion: np.ndarray | Non
             return
         X = dense(X[:, columns])
         weights, normal = _nearest(X, y)
-        if _coincide(X, y, weights, shift[columns]):
-            proof = np.zeros(len(rows))
-            proof[chosen] = weights
+        if (proof := _common_point(X, y, weights, shift[columns])) is not None:
             raise NotSeparableError(
                 "no hyperplane separates the classes: their convex hulls share a point, which this error's "
                 "`weights` give. Use a finite C for a soft margin",
-                proof,
+                np.bincount(chosen, proof, len(rows)),
             )
         model = np.zeros(rows.width + 1)
         model[columns] = normal
@@ -60,8 +58,7 @@ def _nearest(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Separability does not depend on the coordinates, so distances are measured in ones that make the rows a ball.
     """
-    centre = np.median(X, axis=0)
-    centred = X - centre
+    centred = X - np.median(X, axis=0)
     scale = np.abs(centred).max(axis=0, initial=0)
     scale[np.ptp(X, axis=0) == 0] = np.inf
     centred /= scale
@@ -71,14 +68,6 @@ def _nearest(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     system = np.vstack([(left[:, kept] * y[:, None]).T, y > 0, y < 0])
     target = np.append(np.zeros(kept.sum()), [1.0, 1.0])
     weights = _summing_to_one(nnls(system, target, maxiter=30 * len(y))[0], y)
-    for _ in range(2):
-        # The whitened rows are rounded, so refine against the rows themselves.
-        used = np.flatnonzero(weights)
-        apart = accurate.combination(X[used], (weights * y)[used])
-        apart = (apart[:-1] - apart[-1] * centre) / scale @ whitening
-        step = np.linalg.lstsq(system[:, used], np.append(apart, [0, 0]))[0]
-        weights[used] = np.maximum(weights[used] - step, 0)
-        weights = _summing_to_one(weights, y)
     # The difference of two points that nearly coincide has no accurate direction; the rows that make them do.
     used = np.flatnonzero(weights > 1e-14)
     normal = np.linalg.lstsq(np.column_stack([left[used][:, kept], np.ones(len(used))]), y[used])[0][:-1]
@@ -90,9 +79,17 @@ def _summing_to_one(weights: np.ndarray, y: np.ndarray) -> np.ndarray:
     return weights / np.where(y > 0, weights[y > 0].sum(), weights[y < 0].sum())
 
 
-def _coincide(X: np.ndarray, y: np.ndarray, weights: np.ndarray, shift: np.ndarray) -> bool:
-    """Whether the two weighted means differ by no more than the rounding of the weights and of the data."""
-    if not X.size:
-        return True
-    apart = accurate.product(X.T, weights * y)
-    return bool((np.abs(apart) <= EPS * (16 * np.abs(X[weights > 0]).max(axis=0) + np.abs(shift))).all())
+def _common_point(X: np.ndarray, y: np.ndarray, weights: np.ndarray, shift: np.ndarray) -> np.ndarray | None:
+    """The weights, refined until the two means differ by no more than the rounding of the data; else None."""
+    used = np.flatnonzero(weights)
+    X, y, refined = X[used], y[used], weights[used]
+    noise = 16 * np.abs(X).max(axis=0) + np.abs(shift)
+    noise[noise == 0] = 1
+    system = np.vstack([(X * y[:, None] / noise).T, y > 0, y < 0])
+    for _ in range(4):
+        apart = accurate.combination(X, refined * y)[:-1] / noise
+        if (np.abs(apart) <= EPS).all():
+            return np.bincount(used, refined, len(weights))
+        step = np.linalg.lstsq(system, np.append(apart, [0, 0]), rcond=1e-14)[0]
+        refined = _summing_to_one(np.maximum(refined - step, 0), y)
+    return None

@@ -57,7 +57,7 @@ def _newton(
         gradient = rows.gradient(model, response.alpha)
         band = np.flatnonzero((response.stiffness > 1e-200) & (response.stiffness < np.inf))
         if len(band):
-            direction = factorise(rows, band, response.stiffness[band])(-gradient)
+            direction = factorise(rows, band, response.stiffness[band]).solve(-gradient)
         else:
             direction = np.append(-gradient[:-1], -np.sign(gradient[-1]) * (1 + abs(model[-1])))
         change = rows.margins(direction)
