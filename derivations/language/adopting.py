@@ -53,7 +53,7 @@ def _leaf(node: sympy.Basic, vectors: set[str] | frozenset[str]) -> Tree:
     if isinstance(node, sympy.Rational):
         if max(abs(node.p), node.q) > 10 ** (2 * MAX_DIGITS):
             raise NotationError(f"a number has more than {MAX_DIGITS} digits, which is the limit")
-        return node
+        return node if node >= 0 else terms.Neg(-node)
     if node is sympy.true or node is sympy.false:
         raise NotationError(f"sympy has already reduced the formula to {node}; give it as a string")
     raise _refusal(node)
@@ -74,8 +74,12 @@ def _branch(node: sympy.Basic, convert: Callable[[sympy.Basic], Tree]) -> Tree:
         case terms.Item() | terms.Binder() | terms.Compare():
             raise NotationError("a family, an index or a comparison was replaced by something else")
         case sympy.Add():
-            parts = sorted(node.args, key=lambda part: part.could_extract_minus_sign())
-            return terms.Add(*(terms.Neg(convert(-p)) if p.could_extract_minus_sign() else convert(p) for p in parts))
+            return terms.Add(*sorted(map(convert, node.args), key=lambda part: isinstance(part, terms.Neg)))
+        case sympy.Mul() if node.args[0].is_Rational and node.args[0] < 0:
+            rest = [*([] if node.args[0] == -1 else [-node.args[0]]), *node.args[1:]]
+            return terms.Neg(convert(sympy.Mul(*rest, evaluate=False)))
+        case sympy.Pow(args=(base, exponent)) if exponent.is_Rational and exponent < 0:
+            return terms.Div(terms.ONE, convert(base if exponent == -1 else sympy.Pow(base, -exponent, evaluate=False)))
         case sympy.Piecewise() if node.args[-1].cond is sympy.true:
             tree = convert(node.args[-1].expr)
             for value, condition in reversed(node.args[:-1]):

@@ -25,7 +25,7 @@ from derivations.proof.tactics import MEDIUM, transcendental_instances
 
 _SMALL = [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1)]
 _LARGER = [(3, 2), (1, 3), (4, 1), (2, 3), (3, 3), (5, 1), (4, 2), (1, 4), (6, 1)]
-_SIMPLE = [Rational(text) for text in "0 1 -1 2 -2 1/2 -1/2 3 -3 4 -4 1/4 -1/4 3/2 10 -10 1/10 100 -100".split()]
+_SIMPLE = [Rational(text) for text in ["0", "1", "-1", "2", "-2", "1/2", "-1/2", "3", "-3", "4", "-4", "1/4", "-1/4", "3/2", "10", "-10", "1/10", "100", "-100"]]
 _MOST_ROWS = 200
 
 Cell = tuple[str, int | None, int | None]  # a name, an observation and a coordinate

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from textwrap import indent, wrap
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import sympy
 
@@ -135,7 +135,7 @@ class Verdict(Displayed):
         count = len(self.obligations)
         if self.status == "proved":
             return f"proved for every n and p ({count} obligation{'s' * (count > 1)})"
-        return f"{self.status}: {self._culprits()[0].name}"
+        return f"{self.status} ({'fails' if self.status == 'refuted' else 'open'}: {self._culprits()[0].name})"
 
     def __str__(self) -> str:
         parts, subject = [self.summary()], None
@@ -156,3 +156,9 @@ def combined(parts: Mapping[str, Verdict], cites: Iterable[str] = ()) -> Verdict
     obligations = (replace(each, name=f"{part}: {each.name}") for part in parts for each in parts[part].obligations)
     inherited = (cite for verdict in parts.values() for cite in verdict.cites)
     return Verdict(tuple(obligations), tuple(dict.fromkeys([*inherited, *cites])))
+
+
+class Checkable(Protocol):
+    def check(self) -> Verdict: ...
+
+    def latex(self) -> str: ...

@@ -10,7 +10,7 @@ from sympy import Symbol
 from derivations.language import terms as t
 from derivations.language.printing import Latex, Level, Pretty
 from derivations.language.terms import Tree
-from derivations.transforms.blocks import Block, Column, Diagonal, Factor, Product, Size, Stack, Table, VectorColumn
+from derivations.transforms.blocks import Block, Diagonal, Factor, Product, Size, Stack, Table, VectorColumn
 from derivations.transforms.writing import native
 
 

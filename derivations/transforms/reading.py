@@ -22,6 +22,7 @@ from derivations.language.trees import conjuncts, free_indices, is_vector, refer
 from derivations.proof.core import algebra
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Atom, Monomial, Poly, single
+from derivations.transforms.applying import paired
 from derivations.transforms.blocks import (
     Block,
     Blocks,
@@ -35,7 +36,6 @@ from derivations.transforms.blocks import (
     Table,
     VectorColumn,
 )
-from derivations.transforms.applying import paired
 from derivations.transforms.writing import written
 
 SIZES: dict[Kind, Size] = {Kind.SCALAR: "1", Kind.FAMILY: "n", Kind.VECTOR: "p"}

@@ -54,7 +54,10 @@ def native(tree: Tree) -> sympy.Expr:
 
 def written(poly: Poly) -> Tree:
     """The terms that are added come first, and the simplest of them first."""
-    ordered = sorted(poly.terms.items(), key=lambda term: (term[1] < 0, sum(len(atom.key) for atom, _ in term[0])))
+    ordered = sorted(
+        poly.terms.items(),
+        key=lambda term: (term[1] < 0, [(atom.head == "sum", atom.height, atom.key) for atom, _ in term[0]][::-1]),
+    )
     return added(_monomial(m, c) if c > 0 else t.Neg(_monomial(m, -c)) for m, c in ordered)
 
 
@@ -64,6 +67,8 @@ def compared(poly: Poly, relation: str) -> Tree:
     right = left - poly
     if not left:
         return t.Compare(written(right), relation.replace(">", "<"), t.ZERO)
+    if relation == "==" and left.constant is not None:
+        left, right = right, left
     return t.Compare(written(left), relation, written(right))
 
 

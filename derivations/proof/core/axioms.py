@@ -8,6 +8,7 @@ The docs list the docstrings.
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import lru_cache
 from math import factorial
 
 from derivations.proof.core.algebra import (
@@ -20,6 +21,7 @@ from derivations.proof.core.algebra import (
     dot,
     implies,
     negation,
+    norm,
     rename,
     summed,
 )
@@ -34,6 +36,7 @@ def _equal(left: Poly, right: Poly) -> Atom:
     return compare("==", left - right)
 
 
+@lru_cache(maxsize=8192)
 def meaning(atom: Atom) -> Atom:
     """n is 1 or at least 2, and a label is -1 or +1. `max`, `if`, division and roots mean what they say.
 
@@ -63,6 +66,18 @@ def meaning(atom: Atom) -> Atom:
     return TRUE
 
 
+def product_sign(a: Poly, b: Poly) -> Atom:
+    """A product is zero, positive or negative as its factors' signs say. This only spares z3 from factoring."""
+    positive = all_of(compare(">", a), compare(">", b)), all_of(compare(">", -a), compare(">", -b))
+    zero = any_of(compare("==", a), compare("==", b))
+    whole = a * b
+    return all_of(
+        implies(zero, compare("==", whole)),
+        implies(any_of(*positive), compare(">", whole)),
+        any_of(zero, *positive, compare(">", -whole)),
+    )
+
+
 def square(vector: Poly) -> Atom:
     """A vector's inner product with itself is nonnegative."""
     return compare(">=", dot(vector, vector))
@@ -76,6 +91,11 @@ def zero_vector(vector: Poly, other: Poly) -> Atom:
 def cauchy_schwarz(u: Poly, v: Poly) -> Atom:
     """⟨u, v⟩² ≤ ⟨u, u⟩⟨v, v⟩."""
     return _at_least(dot(u, u) * dot(v, v), dot(u, v) ** 2)
+
+
+def length_bound(u: Poly, v: Poly) -> Atom:
+    """|⟨u, v⟩| ≤ ‖u‖ ‖v‖."""
+    return all_of(_at_least(norm(u) * norm(v), dot(u, v)), _at_least(norm(u) * norm(v), -dot(u, v)))
 
 
 def gram_determinant(u: Poly, v: Poly, w: Poly) -> Atom:
@@ -146,9 +166,11 @@ def exp_near(atom: Atom, anchor: Fraction) -> Atom:
 
 
 INSTANTIABLE = (
+    product_sign,
     square,
     zero_vector,
     cauchy_schwarz,
+    length_bound,
     gram_determinant,
     cauchy_schwarz_for_sums,
     exp_tangent,

@@ -7,6 +7,10 @@ from copy import copy
 from itertools import count, product
 from typing import Any
 
+from sympy import Symbol
+
+from derivations.language.terms import INDEX, Condition, Item, Tree
+from derivations.language.trees import free_indices, is_vector, primed, spellings
 from derivations.proof.core import axioms
 from derivations.proof.core.algebra import TRUE, compare, negation, rename, summed
 from derivations.proof.core.polynomial import Atom, Poly, TooLarge, open_atoms
@@ -18,6 +22,18 @@ MAX_INSTANCES = 3000
 def is_fixed(index: str) -> bool:
     """Whether `index` stands for one observation. No user's name starts like this; any other means "for every"."""
     return index.startswith("@")
+
+
+def sums_in(roots: Iterable[Poly | Atom]) -> set[Atom]:
+    return {atom for atom in open_atoms(roots) if atom.head == "sum" and not atom.is_vector}
+
+
+def generalised(trees: Iterable[Tree], term: Tree) -> list[Tree]:
+    """What holds with an unknown family in place of `term`, a scalar in i, holds with the term."""
+    assert free_indices(term) == ("i",) and not is_vector(term) and not isinstance(term, Condition)
+    trees = list(trees)
+    unknown = Item(Symbol(primed("$term", spellings(*trees))), INDEX)
+    return [tree.xreplace({term: unknown}) for tree in trees]
 
 
 def with_meanings(formulas: Iterable[Atom]) -> list[Atom]:
@@ -66,14 +82,22 @@ class Context:
         assert all(map(is_fixed, term.free - {"i"})), "a witness cannot depend on an index that varies"
         self._facts[axioms.least_term(term, "i", self._observation())] = None
 
-    def sum_rule(self, term: Poly, relation: str, effort: int) -> bool:
-        """If `term relation 0` holds at arbitrary observations, it holds for the sum over i."""
+    def sum_rule(self, term: Poly, relation: str, effort: int, factors: Iterable[tuple[Poly, Poly]] = ()) -> bool:
+        """If `term relation 0` holds at arbitrary observations, it holds for the sum over i, which bounds each term."""
         arbitrary = {index: f"@{next(self._numbers)}" for index in sorted(term.free) if not is_fixed(index)}
         denial = negation(compare(relation, rename(term, arbitrary)))
+        inner = self.copy()
+        for pair in factors:
+            inner.use(axioms.product_sign, *pair)
+        # Facts about other sums seldom bear on one term, and slow z3 down.
+        own = sums_in([term])
+        inner._facts = {fact: None for fact in inner._facts if all(s.free or s in own for s in sums_in([fact]))}
         observations = [*arbitrary.values(), *filter(is_fixed, sorted(term.free))]
-        if not self._unsatisfiable([*self.instances(observations), denial], effort):
+        if not self._unsatisfiable([*inner.instances(observations), denial], effort):
             return False
         self._facts[compare(relation, summed(term, "i"))] = None
+        if "i" in term.free:
+            self._facts[compare(">=", summed(term, "i") - term)] = None
         return True
 
     def instances(self, observations: list[str] | None = None) -> list[Atom]:

@@ -65,7 +65,7 @@ def claim_goals(conclusion: Tree, given: tuple[Tree, ...], lemmas: tuple[Tree, .
     yield from _defined(conclusion, "the claim", given)
     for position, lemma in enumerate(lemmas):
         yield Goal(f"lemma {position + 1}", given, lemma, lemmas[:position], refutes=False)
-    yield Goal("the claim holds", given, conclusion, lemmas)
+    yield Goal("the claim", given, conclusion, lemmas)
 
 
 def step_goals(

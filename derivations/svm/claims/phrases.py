@@ -1,0 +1,46 @@
+"""Ways of saying things that several topics share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from derivations.language.problem import Problem
+from derivations.language.scope import Scope
+from derivations.language.trees import substitute
+from derivations.proof.claim import Claim
+from derivations.proof.step import Step
+from derivations.transforms.dual import Dual
+
+KKT_THEOREM = "a solvable convex QP has multipliers with which its optimum meets the KKT conditions (strong duality)"
+EXISTENCE = "a feasible convex QP that is bounded below attains its minimum"
+
+
+@dataclass(frozen=True)
+class Pitfall:
+    """A false statement, and the name of the catalog entry that says what is true."""
+
+    says: str
+    statement: Claim | Step
+    truth: str
+
+
+def implies(premise: str, conclusion: str) -> str:
+    return f"(not ({premise}) or ({conclusion}))"
+
+
+def iff(one: str, other: str) -> str:
+    return f"{implies(one, other)} and {implies(other, one)}"
+
+
+def at(formula: object, **values: str) -> str:
+    """`formula` with formulas in place of some names."""
+    scope = Scope()
+    trees = {name: scope.term(value, name, vector=None) for name, value in values.items()}
+    return f"({substitute(formula, trees)})"
+
+
+def at_the_optimum(problem: Problem, formula: str, also: list[str] | None = None, **details: Any) -> Claim:
+    """The notation has no "at the optimum". It is said by assuming the KKT conditions, with multipliers α and μ."""
+    given = [*problem.given, *Dual(problem, {}).kkt, *(also or [])]
+    return Claim(formula, given, cites=[EXISTENCE, KKT_THEOREM], **details)
