@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import sympy
 
@@ -87,7 +88,7 @@ def _branch(node: sympy.Basic, convert: Callable[[sympy.Basic], Tree]) -> Tree:
                 if message := fault(tree):
                     raise NotationError(message)
             return tree
-    build = node.func if isinstance(node, terms.Node) else _TWINS.get(type(node))
+    build: Any = type(node) if isinstance(node, terms.Node) else _TWINS.get(type(node))
     fewest, most = _ARITY.get(build, (1, MAX_NODES))
     if build is None or not fewest <= len(node.args) <= most:
         raise _refusal(node)

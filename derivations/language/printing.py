@@ -1,4 +1,4 @@
-"""Trees as the notation, as text in the lecture's look, and as LaTeX. Terms keep the order in which they were written."""
+"""Trees as the notation, as text in the lecture's look, and as LaTeX, always in the order written."""
 
 from __future__ import annotations
 

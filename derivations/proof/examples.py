@@ -14,6 +14,7 @@ from sympy import Integer, Rational, Symbol
 from derivations.language import terms as t
 from derivations.language.terms import Kind, Tree
 from derivations.language.trees import free_indices, is_vector, names, subtrees
+from derivations.proof.candidates import transcendental_instances
 from derivations.proof.core.algebra import negation
 from derivations.proof.core.context import with_meanings
 from derivations.proof.core.normal import formula, normal, requirements
@@ -21,11 +22,11 @@ from derivations.proof.core.obligations import Goal
 from derivations.proof.core.polynomial import TooLarge
 from derivations.proof.core.solver import Budget, solve
 from derivations.proof.replay import Instance, NoValue
-from derivations.proof.tactics import MEDIUM, transcendental_instances
+from derivations.proof.tactics import MEDIUM
 
 _SMALL = [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1)]
 _LARGER = [(3, 2), (1, 3), (4, 1), (2, 3), (3, 3), (5, 1), (4, 2), (1, 4), (6, 1)]
-_SIMPLE = [Rational(text) for text in ["0", "1", "-1", "2", "-2", "1/2", "-1/2", "3", "-3", "4", "-4", "1/4", "-1/4", "3/2", "10", "-10", "1/10", "100", "-100"]]
+_SIMPLE = [*map(Rational, (0, 1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4, 0.25, -0.25, 1.5, 10, -10, "1/10", 100, -100))]
 _MOST_ROWS = 200
 
 Cell = tuple[str, int | None, int | None]  # a name, an observation and a coordinate

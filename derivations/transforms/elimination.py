@@ -150,7 +150,7 @@ def _over_rows(vector: Poly) -> list[Tree] | None:
 
 
 def _square(pull: Poly, scale: Poly, per_row: bool) -> Tree:
-    """`scale` times the square of `pull`. A sum of rows is multiplied out, so that only inner products of x are left."""
+    """`scale` times the square of `pull`. A sum of rows is multiplied out, to leave only inner products of x."""
     common = abs(next(iter(pull.terms.values())))
     pull, scale = pull.scaled(1 / common), scale.scaled(common**2)
     if rows := _over_rows(pull):

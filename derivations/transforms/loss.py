@@ -13,7 +13,7 @@ from derivations.language.printing import latex, pretty
 from derivations.language.scope import Formula, Scope
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed
-from derivations.language.trees import spellings, substitute, subtrees
+from derivations.language.trees import spellings, substitute
 from derivations.proof.claim import Claim
 from derivations.proof.core.normal import normal, requirements
 from derivations.proof.replay import NoValue
@@ -105,18 +105,15 @@ class Loss(Displayed):
         return slack_form(self.pieces, margin)
 
     def _convexity(self) -> Claim:
-        # The rule is only for what has a second derivative everywhere: no choice, and no root of something that may be 0.
-        kinks = t.Max | t.Min | t.Abs | t.Cases
-        if (
-            not self.pieces
-            and not any(isinstance(node, kinks) for node in subtrees(self.formula))
-            and self._roots_are_smooth()
-        ):
+        if not self.pieces and self._is_smooth():
             return Claim(t.Compare(self.curvature, ">=", t.ZERO), cites=SECOND_DERIVATIVE_RULE, why="It is convex.")
         tangent = t.Add(self.formula, t.Mul(self.subgradient, t.Add(sympy.Symbol("a"), t.Neg(M))))
         return Claim(t.Compare(self._at("a"), ">=", tangent), why="It lies above a line through each of its points.")
 
-    def _roots_are_smooth(self) -> bool:
+    def _is_smooth(self) -> bool:
+        """Whether there is a second derivative everywhere: no choice, and no root of something that may be 0."""
+        if self.formula.has(t.Max, t.Min, t.Abs, t.Cases):
+            return False
         bases = (need.term.base for need in requirements(self.formula) if isinstance(need.term, t.Pow))
         return all(Claim(t.Compare(base, "!=", t.ZERO)).check() for base in bases)
 

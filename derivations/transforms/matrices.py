@@ -96,8 +96,8 @@ class Grid:
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         sides = ["[]"] if len(cells) == 1 else ["⎡⎤", *["⎢⎥"] * (len(cells) - 2), "⎣⎦"]
         return "\n".join(
-            f"{'' if number else f'{name} =':<4}{left} {'  '.join(map(str.center, row, widths))} {right}"
-            for number, (row, (left, right)) in enumerate(zip(cells, sides, strict=True))
+            f"{'' if number else f'{name} =':<4}{side[0]} {'  '.join(map(str.center, row, widths))} {side[1]}"
+            for number, (row, side) in enumerate(zip(cells, sides, strict=True))
         )
 
     def latex(self, name: str) -> str:

@@ -104,10 +104,10 @@ def _refuse_degree(term: Tree, most: int, variables: tuple[str, ...], where: str
 
 
 class _End(NamedTuple):
-    """`name` times the matrix `factors`, whose rows run over `index`, or which has a single row."""
+    """`name` times the matrix `factors`, whose rows run over the index `rows`, or which has a single row."""
 
     name: str | None
-    index: str | None = None
+    rows: str | None = None
     factors: tuple[Factor, ...] = ()
 
 
@@ -118,7 +118,8 @@ def _at(poly: Poly, renaming: Mapping[str, str]) -> Tree:
 def _products(monomial: Monomial, coefficient: Fraction, unknowns: set[str]) -> tuple[_End, _End, Product]:
     """The monomial as first' M second, where an end without a name is the number 1."""
     ends: list[_End] = []
-    data, bound, numbers = Poly.of(coefficient), [], count()
+    bound: list[str] = []
+    data, numbers = Poly.of(coefficient), count()
     pending = [atom for atom, power in monomial for _ in range(power)]
     while pending:
         atom = pending.pop(0)
@@ -134,14 +135,16 @@ def _products(monomial: Monomial, coefficient: Fraction, unknowns: set[str]) -> 
             if other.name in unknowns:
                 ends += [_End(variable.name), _End(other.name)]
             elif other.indices:
-                ends.append(_End(variable.name, *other.indices, (Stack(_at(Poly.of(other), {other.indices[0]: "i"})),)))
+                ends.append(
+                    _End(variable.name, other.indices[0], (Stack(_at(Poly.of(other), {other.indices[0]: "i"})),))
+                )
             else:
                 ends.append(_End(variable.name, None, (VectorColumn(written(Poly.of(other)), transposed=True),)))
         else:
-            ends.append(_End(atom.name, *atom.indices))
+            ends.append(_End(atom.name, next(iter(atom.indices), None)))
     first, second = [*sorted(ends, key=lambda end: end.name != _ROW), _End(None), _End(None)][:2]
-    data = algebra.summed(data, *(index for index in bound if index not in (first.index, second.index)))
-    middle = _middle(data, first.index, second.index)
+    data = algebra.summed(data, *(index for index in bound if index not in (first.rows, second.rows)))
+    middle = _middle(data, first.rows, second.rows)
     outer = Product(t.ONE, first.factors).transpose().factors
     return first, second, Product(middle.scale, (*outer, *middle.factors, *second.factors))
 

@@ -79,7 +79,8 @@ def _rank(atom: Atom) -> tuple[object, ...]:
 
 
 def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
-    above, below, trailing = [Integer(coefficient.numerator)], [Integer(coefficient.denominator)], []
+    above, below = [Integer(coefficient.numerator)], [Integer(coefficient.denominator)]
+    trailing: list[Tree] = []
     for atom, power in sorted(monomial, key=lambda factor: _rank(factor[0])):
         base = written(atom.args[0]) if atom.head == "inverse" else _atom(atom)
         place = below if atom.head == "inverse" else trailing if atom.head == "sum" else above

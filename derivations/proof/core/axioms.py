@@ -98,6 +98,11 @@ def length_bound(u: Poly, v: Poly) -> Atom:
     return all_of(_at_least(norm(u) * norm(v), dot(u, v)), _at_least(norm(u) * norm(v), -dot(u, v)))
 
 
+def length_of_a_sum(vector: Poly, index: str) -> Atom:
+    """‖Σ v‖ ≤ Σ ‖v‖."""
+    return _at_least(summed(norm(vector), index), norm(summed(vector, index)))
+
+
 def gram_determinant(u: Poly, v: Poly, w: Poly) -> Atom:
     """The determinant of the inner products of three vectors is nonnegative."""
     a, b, c, d, e, f = dot(u, u), dot(v, v), dot(w, w), dot(u, v), dot(u, w), dot(v, w)
@@ -171,6 +176,7 @@ INSTANTIABLE = (
     zero_vector,
     cauchy_schwarz,
     length_bound,
+    length_of_a_sum,
     gram_determinant,
     cauchy_schwarz_for_sums,
     exp_tangent,

@@ -82,16 +82,19 @@ class Context:
         assert all(map(is_fixed, term.free - {"i"})), "a witness cannot depend on an index that varies"
         self._facts[axioms.least_term(term, "i", self._observation())] = None
 
-    def sum_rule(self, term: Poly, relation: str, effort: int, factors: Iterable[tuple[Poly, Poly]] = ()) -> bool:
-        """If `term relation 0` holds at arbitrary observations, it holds for the sum over i, which bounds each term."""
+    def sum_rule(self, term: Poly, relation: str, effort: int, aids: Iterable[tuple] = (), local: bool = True) -> bool:
+        """If `term relation 0` holds at arbitrary observations, it holds for the sum over i, which bounds each term.
+
+        `aids` are axioms with their arguments. `local` leaves out the facts about other sums, which slow z3 down.
+        """
+        assert relation in (">=", ">", "==")
         arbitrary = {index: f"@{next(self._numbers)}" for index in sorted(term.free) if not is_fixed(index)}
         denial = negation(compare(relation, rename(term, arbitrary)))
-        inner = self.copy()
-        for pair in factors:
-            inner.use(axioms.product_sign, *pair)
-        # Facts about other sums seldom bear on one term, and slow z3 down.
-        own = sums_in([term])
-        inner._facts = {fact: None for fact in inner._facts if all(s.free or s in own for s in sums_in([fact]))}
+        inner, own = self.copy(), sums_in([term])
+        for axiom, *arguments in aids:
+            inner.use(axiom, *arguments)
+        if local:
+            inner._facts = {fact: None for fact in inner._facts if all(s.free or s in own for s in sums_in([fact]))}
         observations = [*arbitrary.values(), *filter(is_fixed, sorted(term.free))]
         if not self._unsatisfiable([*inner.instances(observations), denial], effort):
             return False

@@ -116,13 +116,15 @@ def _transform_goals(first: Problem, second: Problem, transform: Transform, give
     low = Symbol(primed("t", taken))
     high = Symbol(primed("t", taken | {low.name}))
 
-    def at(value: Tree, *trees: Tree) -> list[Tree]:
-        return [substitute(tree, {"t": value}) for tree in trees]
+    def at(value: Tree, tree: Tree) -> Tree:
+        return substitute(tree, {"t": value})
 
-    yield from _all_defined(at(low, *domain), "the domain", given)
-    for condition in at(first.objective, *domain):
-        yield Goal("the first objective stays in the domain", (*given, *first.constraints.values()), condition)
-    yield from _defined(*at(low, function), "the transform", (*given, *at(low, *domain)))
+    holds_low, holds_high = ([at(value, condition) for condition in domain] for value in (low, high))
+    yield from _all_defined(holds_low, "the domain", given)
+    feasible = (*given, *first.constraints.values())
+    for condition in domain:
+        yield Goal("the first objective stays in the domain", feasible, at(first.objective, condition))
+    yield from _defined(at(low, function), "the transform", (*given, *holds_low))
     way, op = ("increasing", "<") if first.sense == second.sense else ("decreasing", ">")
-    hypotheses = (*given, *at(low, *domain), *at(high, *domain), Compare(low, "<", high))
-    yield Goal(f"the transform is strictly {way}", hypotheses, Compare(*at(low, function), op, *at(high, function)))
+    hypotheses = (*given, *holds_low, *holds_high, Compare(low, "<", high))
+    yield Goal(f"the transform is strictly {way}", hypotheses, Compare(at(low, function), op, at(high, function)))
