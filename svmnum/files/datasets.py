@@ -12,7 +12,7 @@ import numpy as np
 
 from svmnum.errors import DataError
 from svmnum.files.cells import counted, line_list, listed, missing_cell, quoted
-from svmnum.files.labels import Classes, distinct_labels, known_signs, two_classes
+from svmnum.files.labels import MAX_LABELS, Classes, distinct_labels, known_signs, two_classes
 from svmnum.files.layout import find_separator
 from svmnum.files.libsvm import is_libsvm, read_libsvm
 from svmnum.files.matching import model_columns, training_columns
@@ -68,7 +68,8 @@ def read_for_model(path: str | Path, options: Options, columns: Columns, classes
         rows = _read(path, options, columns)
         rows = _complete(rows, np.zeros(len(rows.lines), dtype=bool)) if options.drop_missing else rows
         y = np.zeros(len(rows.lines), dtype=int)
-        if rows.labels is not None:
+        # --label may name a column just to leave it out, such as one of identifiers.
+        if rows.labels is not None and (options.label is None or len(rows.labels.categories) <= MAX_LABELS):
             labels, places = distinct_labels(rows)
             signs = known_signs(labels, classes)
             y = np.append(signs, 0)[places]

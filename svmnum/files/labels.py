@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from svmnum.files.cells import ALWAYS_MISSING, MISSING_OR_LABEL, listed, quoted,
 from svmnum.files.records import Rows
 from svmnum.inputs import label_order
 
-_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
+MAX_LABELS = 1000
+
+_NUMBER = re.compile(r"[+-]?(?:\d{1,99}(?:[.,]\d{0,99})?|[.,]\d{1,99})(?:[eE][+-]?\d{1,3})?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -26,25 +28,30 @@ class Classes:
     against_rest: bool = False
 
 
-def label_key(label: str) -> Decimal | str:
+def label_key(label: str) -> Fraction | str:
     """What makes two spellings one label: +1, 1 and 1.0 are the same."""
     text = tidy(label)
     number = text.replace("−", "-")
-    return Decimal(number.replace(",", ".")) if _NUMBER.fullmatch(number) else text
+    return Fraction(number.replace(",", ".")) if _NUMBER.fullmatch(number) else text
 
 
 def distinct_labels(rows: Rows) -> tuple[list[str], np.ndarray]:
     """The labels, each as first spelled, and each row's place among them, which is -1 where its label is missing."""
     written, first_rows, codes = np.unique(rows.labels.codes, return_index=True, return_inverse=True)
+    if len(written) > MAX_LABELS:
+        raise DataError(
+            f"{rows.label_source} holds {len(written):,} different values, far too many for labels of two classes"
+            + ("; name the label's column with --label" if rows.columns.index_base is None else "")
+        )
     texts = [tidy(text) for text in rows.labels.categories[written].tolist()]
     keys = [label_key(text) for text in texts]
     missing = ALWAYS_MISSING | MISSING_OR_LABEL
     # NA may be North America, and "-" the opposite of "+": such a word is a label where a second one is lacking.
     plain = {key for key, text in zip(keys, texts, strict=True) if text.lower() not in missing}
-    if len(plain) < 2 and not any(isinstance(key, Decimal) for key in plain):
+    if len(plain) < 2 and not any(isinstance(key, Fraction) for key in plain):
         missing = ALWAYS_MISSING
     labels: list[str] = []
-    place_of: dict[Decimal | str, int] = {}
+    place_of: dict[Fraction | str, int] = {}
     for k in np.argsort(first_rows):
         if texts[k].lower() not in missing and keys[k] not in place_of:
             place_of[keys[k]] = len(labels)
@@ -64,7 +71,7 @@ def two_classes(rows: Rows, positive: str | None) -> tuple[np.ndarray, Classes]:
         chosen = _place_of(positive, labels, rows.label_source)
     elif len(labels) == 2:
         keys = [label_key(label) for label in labels]
-        ranked = [str(key) for key in keys] if all(isinstance(key, Decimal) for key in keys) else labels
+        ranked: Sequence[object] = keys if all(isinstance(key, Fraction) for key in keys) else labels
         chosen = ranked.index(label_order(ranked)[1])
     else:
         raise _too_many(rows, labels, places, elsewhere)

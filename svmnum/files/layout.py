@@ -14,9 +14,10 @@ from svmnum.files.cells import is_missing, is_number, name_key, tidy
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 NameSets = Sequence[Sequence[str]]
 
+MAX_COLUMNS = 100_000
+
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 50_000
-_LABEL_WORDS = {"label", "class", "target", "y"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _sample(text: bytes, separator: str) -> list[Record]:
         if filled_length(cells):
             sample.append((line, cells))
             size += len(cells)
-        if len(sample) >= _SAMPLE_ROWS or (size > _SAMPLE_CELLS and len(sample) >= 10):
+        if len(sample) >= _SAMPLE_ROWS or size > 10 * MAX_COLUMNS or (size > _SAMPLE_CELLS and len(sample) >= 10):
             break
     return sample
 
@@ -99,6 +100,9 @@ def find_layout(text: bytes, separator: str, header: bool | None, known_names: N
     sample = _sample(text, separator)
     if not sample:
         raise DataError("the file has only empty cells")
+    for line, cells in sample:
+        if filled_length(cells) > MAX_COLUMNS:
+            raise DataError(f"line {line} is past the limit of {MAX_COLUMNS:,} columns; LIBSVM text may be wider")
     body = _Body(sample)
     start = next((k for k, (_, cells) in enumerate(sample) if not body.is_title(cells)), len(sample))
     found = None if header is False else _find_header(sample, body, start, separator, known_names)
@@ -158,7 +162,9 @@ class _Body:
             return True
         if filled[0].startswith("#"):
             return not self.is_full_row(cells)
-        return not any(map(is_number, filled)) and filled_length(cells) != self.width
+        # A row of data would need two faults to look like this: another width, and a word in place of a number.
+        is_wordy = not any(map(is_number, filled)) or cells.index(filled[0]) in self.numeric
+        return is_wordy and filled_length(cells) != self.width
 
 
 def _find_header(sample: list[Record], body: _Body, start: int, separator: str, known: NameSets) -> int | None:
@@ -175,7 +181,7 @@ def _find_header(sample: list[Record], body: _Body, start: int, separator: str, 
     fitting = [k for k, names in worded.items() if filled_length(names) <= body.width <= len(names)]
     if fitting:
         return max(fitting, key=lambda k: (len({name for name in worded[k] if not is_missing(name)}), k))
-    if end in rows and _is_numbered(rows[end]):
+    if end in rows and _names_the_label(rows[end], body):
         return end
     # Words directly above the data but of another width are a header that does not fit, unless they are a sentence.
     if end - 1 in worded and end < len(sample) and sample[end - 1][0] + 1 == sample[end][0]:
@@ -192,16 +198,21 @@ def _has(names: list[str], wanted: Sequence[str]) -> bool:
 
 def _is_worded(names: list[str], body: _Body) -> bool:
     filled = [name for name in names if name]
-    return 2 * len(filled) > body.width - names[:1].count("") and (
-        not body.numbers_in(names) and not all(map(is_missing, filled))
-    )
+    above_numbers = [names[k] for k in body.numeric if k < len(names)] or filled
+    is_wide = 2 * len(filled) > body.width - names[:1].count("")
+    numbers = body.numbers_in(names)
+    has_few_numbers = not numbers or (2 * numbers < len(body.numeric) and not is_number(filled[-1]))
+    return is_wide and has_few_numbers and not all(map(is_missing, above_numbers))
 
 
-def _is_numbered(names: list[str]) -> bool:
-    """The header that a data frame made from an array has: 0, 1, 2, ..., label."""
-    numbers = [name for name in names if name and name.lower() not in _LABEL_WORDS]
-    counts_up = any(numbers == [str(k + first) for k in range(len(numbers))] for first in (0, 1))
-    return len(numbers) > 1 and counts_up and any(name.lower() in _LABEL_WORDS - {"y"} for name in names)
+def _names_the_label(names: list[str], body: _Body) -> bool:
+    """Features may be named by numbers, such as years or wavelengths; a word like "class" beside them tells."""
+    for k, name in enumerate(names[: body.width]):
+        others = {row[k] for row in body.rows if tidy(row[k]) != name} if name.lower() == "target" else ()
+        # "target" is also in use as a label, but not beside two others.
+        if name.lower() in ("label", "class") or len(others) > 1:
+            return True
+    return False
 
 
 def _header_names(cells: list[str], separator: str) -> list[str]:

@@ -23,7 +23,7 @@ _LINES_AT_ONCE = 20_000
 _PLAIN_PAIRS = re.compile(
     rb"(?:\d{1,7}+:[+-]?+(?:\d{1,99}+(?:\.\d*+)?+|\.\d++)(?:[eE][+-]?+\d{1,2}+)?+(?:[ \t]++|\Z))*+"
 )
-_STARTS_WITH_PAIR = re.compile(rb"(?:[^\s:;]+\s+)?(?:qid|[+-]?\d+):[^\s:;,]*(?:,\d+)?(?:\s|\Z)")
+_STARTS_WITH_PAIR = re.compile(rb"(?:[^\s:;]+\s+)?[+-]?[\w.]+:[^\s:;,]*(?:,\d+)?(?:\s|\Z)")
 
 
 def is_libsvm(text: bytes, expected: bool) -> bool:

@@ -52,7 +52,8 @@ def _by_name(
     if absent := [quoted(name) for name, found in zip(wanted, keys, strict=True) if found not in places]:
         raise DataError(f"lacks {counted(len(absent), 'column')} of the model: {listed(absent)}")
     features = [places.pop(found) for found in keys]
-    if repeated := [name for name, _ in places if name and (name, 1) in keys and name != key(model.label_name or "")]:
+    taken = {name for name, _ in keys}
+    if repeated := [name for name, _ in places if name and name in taken and name != key(model.label_name or "")]:
         raise DataError(f"more than one column is named {quoted(repeated[0])}; rename those that are not the feature")
     if label is None:
         label = places.pop((key(model.label_name or ""), 1), None) if model.label_name else None

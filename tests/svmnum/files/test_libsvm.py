@@ -118,3 +118,8 @@ def test_features_that_training_never_saw_are_ignored_aloud(read):
 def test_index_zero_does_not_fit_a_model_that_counts_from_one(read):
     with pytest.raises(DataError, match="line 2 has index 0"):
         read("1 1:1\n1 0:1\n", read(CLEAN))
+
+
+def test_named_indices_are_not_taken_for_a_column_of_labels(read):
+    with pytest.raises(DataError, match="line 1: 'a:1' is not index:value"):
+        read("1 a:1\n-1 b:2\n")

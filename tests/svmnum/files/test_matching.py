@@ -43,7 +43,8 @@ def test_columns_that_do_not_match_are_refused(read, content, message):
 
 
 def test_label_names_the_column_to_leave_out(read):
-    assert read("101,5,6\n102,7,8\n", read(TRAIN, label="kind"), label="1").X.tolist() == [[5, 6], [7, 8]]
+    content = "".join(f"{k},5,6\n" for k in range(2000))
+    assert read(content, read(TRAIN, label="kind"), label="1").X.tolist() == [[5, 6]] * 2000
 
 
 def test_names_that_differ_only_in_case_or_not_at_all_stay_apart(read):

@@ -67,6 +67,7 @@ WITHOUT_HEADER = {
     "bom": BODY.encode("utf-8-sig"),
     "title": "Pets\n" + BODY,
     "title with a comma": "Pets, Leeds\n\n" + BODY,
+    "title with a year": "Pets, 2024\n" + BODY,
     "sentence above spaces": "Pets that we weighed\n" + BODY.replace(",", " "),
     "decimal commas": GERMAN.partition("\n")[2],
     "trailing separators": BODY.replace("\n", ",\n"),
@@ -103,6 +104,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content, names)
         ("abc,2,dog\n" + BODY, "line 1, column 1: 'abc' is not a number"),
         ("abc,def,dog\n" + BODY, "line 1, column 1: 'abc' is not a number"),
         ("?,?,dog\n" + BODY, "line 1, column 1: the value is missing"),
+        ("?,NA,eel\n" + BODY, "line 1, column 1: the value is missing"),
         (",,dog\n" + BODY, "line 1, column 1: the value is missing"),
         (HEADER + "abc,def,dog\n" + BODY, "line 2, column 1"),
         ("Pets\n\n" + CLEAN + "\n1,2x,dog\n", r"line 9, column 2 \('weight'\): '2x' is not a number"),
@@ -116,6 +118,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content, names)
         (CLEAN + "1,,dog\n", "line 6, column 2 .* missing; --drop-missing"),
         (CLEAN + "1,2,\n", "line 6, the label in column 3 .* missing; --drop-missing"),
         (CLEAN + "1,2,Dog\n", r"3 labels.*'Dog' \(only on line 6\).*--positive.*--label"),
+        ("".join(f"1,{k}\n" for k in range(2000)), "column 2 holds 2,000 different values.*--label"),
+        ("1," * 100_001, "line 1 is past the limit of 100,000 columns"),
         ("1,2,a\n3,4,a\n", "one class only, 'a'"),
         ("kind,x\na,1\nb,2\n", "pass --label 1"),
         (CLEAN.replace("café", '"café'), "line 2, column 3: the quote is not closed"),
@@ -177,6 +181,8 @@ def test_the_decimal_mark_may_first_show_far_down(read):
 def test_a_header_of_numbers(read):
     rows = "5,6,0\n7,8,1\n9,3,1\n"
     assert read("0,1,label\n" + rows).columns.names == ("0", "1")
+    assert read("age,2020,won\n" + rows).columns.names == ("age", "2020")
+    assert read("400,402,target\n" + rows).columns.names == ("400", "402")
     assert read("2019,2020,won\n" + rows, label="won").columns.names == ("2019", "2020")
     with pytest.raises(DataError, match="pass --header"):
         read("0,1,2\n" + rows)
@@ -185,8 +191,9 @@ def test_a_header_of_numbers(read):
         read(CLEAN, header=False)
 
 
-def test_a_first_row_with_the_only_label_of_its_class_is_data(read):
-    assert read("1,2,cat\n3,4,dog\n5,6,dog\n").y.tolist() == [-1, 1, 1]
+@pytest.mark.parametrize("label", ["cat", "target"])
+def test_a_first_row_with_the_only_label_of_its_class_is_data(read, label):
+    assert read(f"1,2,{label}\n3,4,wolf\n5,6,wolf\n").y.tolist() == [-1, 1, 1]
 
 
 def test_an_unnamed_first_column_of_measurements_is_kept(read):
