@@ -255,6 +255,9 @@ class KernelSVM(_SVM):
             # Distances come from inner products, which lose their digits far from the origin.
             centred = known - (centre := np.median(known, axis=0))
             rows, known = centred if rows is known else rows - centre, centred
+        if self.kernel in ("chi2", "additive_chi2"):
+            # scikit-learn's code for these refuses read-only arrays, such as a data frame's.
+            rows, known = rows.copy(), known.copy()
         settings = {"gamma": self._gamma, "degree": self.degree, "coef0": self.coef0}
         return pairwise_kernels(rows, known, metric=self.kernel, filter_params=True, **settings)
 

@@ -2,11 +2,12 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris, make_classification
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -61,6 +62,14 @@ def test_kernels_mean_what_they_mean_in_svc(settings, form):
 def test_a_precomputed_kernel_is_split_by_cross_validation():
     given = cross_val_score(KernelSVM(kernel="precomputed"), rbf_kernel(X, gamma=0.2), y, cv=3)
     assert given.tolist() == cross_val_score(KernelSVM(gamma=0.2), X, y, cv=3).tolist()
+
+
+@pytest.mark.parametrize("name", ["chi2", "laplacian", "cosine"])
+def test_other_kernel_names_work_on_a_data_frame(name):
+    K = pairwise_kernels(abs(X), metric=name, filter_params=True, gamma=0.5)
+    named = KernelSVM(kernel=name, gamma=0.5).fit(pd.DataFrame(abs(X)), y)
+    given = KernelSVM(kernel="precomputed").fit(K, y)
+    assert named.decision_function(pd.DataFrame(abs(X))) == pytest.approx(given.decision_function(K), abs=1e-6)
 
 
 def test_rbf_does_not_mind_a_far_origin():
