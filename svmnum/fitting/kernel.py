@@ -90,8 +90,8 @@ def fit_kernel(K: Any, y: Any, C: float = 1.0, sample_weight: Any = None, tol: f
             raise NotSeparableError(str(error), spread(error.weights)) from None
     if best.gap > tol:
         warnings.warn(
-            f"the duality gap is {best.gap:.2g}, above tol={tol:g}, so the objective {best.objective:.10g} is certified "
-            "no further; a smaller C or a better scaled kernel is easier on float64",
+            f"the duality gap is {best.gap:.2g}, above tol={tol:g}, so the objective {best.objective:.10g} is "
+            "certified no further; a smaller C or a better scaled kernel is easier on float64",
             AccuracyWarning,
             stacklevel=2,
         )
@@ -130,7 +130,7 @@ def _balanced(task: KernelTask, alpha: np.ndarray) -> np.ndarray:
 
 def _certified(task: KernelTask, alpha: np.ndarray, tol: float) -> KernelResult:
     """The primal at β = αy, stretched a hair where that lifts rounded margins back to 1, against the dual at α."""
-    y, support, beta = task.y, np.flatnonzero(alpha), alpha * task.y
+    support, beta = np.flatnonzero(alpha), alpha * task.y
     scores = task.K @ beta
     lengths = np.sqrt(np.abs(task.K.diagonal()))
     noise = EPS * lengths * (lengths @ alpha)  # bounds the rounding of a score, as |K[i, j]| <= lengths[i] * lengths[j]

@@ -17,6 +17,7 @@ from derivations.language.terms import Tree
 from derivations.language.trees import is_vector
 from svmnum import memory
 from svmnum.inputs import Matrix
+from svmnum.qp.sums import factors_of, pushed_in
 
 _FOLDS: dict[type, Callable[..., Any]] = {
     t.Add: np.add,
@@ -106,7 +107,7 @@ class Evaluator:
                 vector = self._merged(self._multiples(operand))
                 return _apply(lambda square: np.sqrt(np.maximum(square, 0)), self._dot(vector, vector))
             case t.Sum(body, index):
-                return self._sum(body, index)
+                return self._sum(body, index) if pushed_in(tree) == tree else self.scalar(pushed_in(tree))
             case t.Smallest(body, index):
                 array, axes = value = self.scalar(body)
                 return Tensor(array.min(axes.index(index)), _without(axes, index)) if index in axes else value
@@ -129,7 +130,7 @@ class Evaluator:
 
     def _sum(self, body: Tree, index: Hashable) -> Tensor:
         """Contract the factors of a product directly, so that their full outer product is never formed."""
-        factors = [self.scalar(factor) for factor in _factors(body)]
+        factors = [self.scalar(factor) for factor in factors_of(body)]
         axes = _union(factors)
         if index not in axes:
             factors.append(Tensor(np.float64(self.values["n"])))
@@ -228,10 +229,6 @@ def _stack(vector: list[Multiple]) -> Matrix:
         return sparse.csr_array(reduce(operator.add, parts))
     _require_room(np.broadcast_shapes(*(part.shape for part in parts)))
     return reduce(operator.add, [part if isinstance(part, np.ndarray) else part.toarray() for part in parts])
-
-
-def _factors(tree: Tree) -> list[Tree]:
-    return [f for arg in tree.args for f in _factors(arg)] if isinstance(tree, t.Mul) else [tree]
 
 
 def _union(tensors: Any) -> tuple[Hashable, ...]:

@@ -45,7 +45,7 @@ def fill(blocks: Blocks, values: Mapping[str, Any], gram: np.ndarray | None = No
         constant = float(filler.numbers(blocks.constant))
     hessian = BlockMatrix(filler.columns, filler.columns, tuple(P))
     points = values.get("x") if gram is None else gram
-    return QP(Structure(hessian, q, G, h, A, b, constant, blocks.sign, values.get("y"), points))
+    return QP(Structure(hessian, q, G, h, A, b, constant, blocks.sign, values.get("y"), points, blocks))
 
 
 class _Filler:

@@ -47,8 +47,7 @@ class KKT:
         parts += [(c, first_row + r, part) for c, r, part in qp.G.T.parts]
         self.joins: Joins = {}
         self._place(parts)
-        rounded = {a for (a, b), block in self.joins.items() if a == b and block.ndim == 2}
-        self.shifts = [sign * (_FULL_SHIFT if node in rounded else _SHIFT) for node, sign in enumerate(self.signs)]
+        self.rounded = {a for (a, b), block in self.joins.items() if a == b and block.ndim == 2}
         self.spans = _spans(self.sizes)
         self.places = [np.arange(span.start, span.stop) for span in self.spans]
         self.order, self.core = self._plan()
@@ -166,7 +165,8 @@ class KKT:
         matrix *= scale
         matrix *= scale[:, None]
         diagonal = np.einsum("ii->i", matrix)
-        diagonal += np.repeat([self.shifts[node] for node in core], sizes)
+        diagonal *= np.repeat([1 + _FULL_SHIFT * (node in self.rounded) for node in core], sizes)
+        diagonal += np.repeat([_SHIFT * self.signs[node] for node in core], sizes)
         factors, pivots, singular = lapack.dgetrf(matrix.T, overwrite_a=True)
         if singular:
             raise ArithmeticError("the KKT system is singular")

@@ -19,6 +19,12 @@ class Point(NamedTuple):
     y: np.ndarray
     z: np.ndarray
 
+    @staticmethod
+    def split(qp: Structure, joined: np.ndarray) -> Point:
+        """The point whose x, y and z stand one after another in `joined`."""
+        first, second = qp.q.size, qp.q.size + qp.b.size
+        return Point(joined[:first], joined[first:second], joined[second:])
+
 
 class Figures(NamedTuple):
     """The standard form's objective at a point, and three relative errors."""
@@ -53,21 +59,23 @@ class Judge:
     def __call__(self, point: Point) -> Figures:
         qp, (x, y, z) = self.qp, point
         Px, Gx, Ax, pull = qp.P @ x, qp.G @ x, qp.A @ x, qp.G.T @ z + qp.A.T @ y
-        gross = [_CANCELLED * size + floor for size, floor in zip(self._gross(point), self.floors, strict=True)]
+        sizes = self._gross(point)
+        gross = [_CANCELLED * size + floor for size, floor in zip(sizes, self.floors, strict=True)]
         primal_residual = max(
             _worst(np.maximum(Gx - qp.h, 0), [np.abs(qp.h), gross[0]], qp.G.rows),
             _worst(Ax - qp.b, [np.abs(qp.b), gross[1]], qp.A.rows),
         )
         dual_residual = _worst(Px + qp.q + pull, [np.abs(Px), np.abs(qp.q), gross[2]], qp.P.columns)
-        square, linear, bound = x @ Px / 2, qp.q @ x, qp.h @ z + qp.b @ y
-        primal, dual = square + linear + qp.constant, -square - bound + qp.constant
-        size = max(abs(primal), abs(dual))
+        square = x @ Px / 2
+        primal, dual = square + qp.q @ x + qp.constant, qp.constant - square - qp.h @ z - qp.b @ y
         terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y) + abs(qp.constant)
-        # This is primal - dual with each row's share made positive, and the rounding in x'Px added: otherwise the
-        # best of many noisy iterates would be one whose errors happen to cancel.
-        distance = abs(x @ (Px + qp.q + pull)) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b)
-        distance += EPS / 4 * np.linalg.norm(x * (self.unfactored @ np.abs(x)))
-        gap = distance / (size if size > 64 * EPS * terms + self.zero else 1)
+        # A factored block is rounded before it is squared, so its rounding is of second order.
+        rounding = EPS * (terms + np.linalg.norm(x * (self.unfactored @ np.abs(x))) + EPS * np.abs(x) @ sizes[2])
+        # This is primal - dual with each row's share made positive, and the rounding added: otherwise the best of many
+        # noisy iterates would be one whose errors happen to cancel.
+        distance = abs(x @ (Px + qp.q + pull)) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b) + rounding / 4
+        size = max(abs(primal), abs(dual))
+        gap = distance / (size if size > 64 * rounding + self.zero else 1)
         return Figures(float(primal), float(gap), primal_residual, dual_residual)
 
     def shows_infeasible(self, point: Point) -> bool:

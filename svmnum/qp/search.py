@@ -1,100 +1,101 @@
-"""One attempt at an optimum: a starting point, cvxopt's iterations, and a last step onto the active constraints."""
+"""One attempt at an optimum: a starting point, cvxopt's iterations, and when to stop them."""
 
 from __future__ import annotations
-
-from contextlib import suppress
 
 import numpy as np
 
 from svmnum.qp import backend
 from svmnum.qp.kkt import KKT, Solver
+from svmnum.qp.polish import polished
 from svmnum.qp.quality import Bounds, Figures, Judge, Point
 from svmnum.qp.structure import Structure
 
 _PATIENCE = 3  # iterations without a better point, once the end is near
+_LONG = 30  # iterations after which every point is measured: an optimum of 0 never looks near in relative terms
 
 
 class Search:
-    """Keeps the best point that it has seen, as `best` with its `figures`, and the `last` that cvxopt reached."""
+    """Keeps the best point that it has seen, as `best` with its `figures`. `spare` is as in `KKT.factor`."""
 
     def __init__(self, qp: Structure, kkt: KKT, tol: float, spare: int | None) -> None:
-        self.qp, self.tol, self.spare = qp, tol, spare
-        self.kkt, self.bounds = kkt, Bounds(qp.G, qp.h)
-        self.start, self.start_slack = self._starting_point()
-        self.judge = Judge(qp, self.start)
-        self.best = self.last = self.before = self.start
+        self.qp, self.kkt, self.tol, self.spare = qp, kkt, tol, spare
+        self._bounds = Bounds(qp.G, qp.h)
+        self._start, self._start_slack = self._starting_point()
+        self._judge = Judge(qp, self._start)
+        self.best = self._last = self._before = self._start
         self.figures = Figures(np.nan, np.inf, np.inf, np.inf)
-        self.weights: list[np.ndarray] = []  # slack over multiplier, at the best point and the one before it
-        self._last_weights = self.start_slack / self.start.z
-        self._idle = self._iterations = 0
+        self._path = [self._start_slack / self._start.z] * 2  # slack over multiplier, since the end came near
+        self._best_path = self._path
+        self._idle = self._iterations = self._moved_at = 0
         self._peak = self._low = 0.0
-        self._moved_at = 0
 
     def run(self) -> None:
-        if self.qp.h.size:
-            backend.run(self.qp, self.start, self.start_slack, self._factor, self._watch)
+        """Iterate until the tolerance is met or nothing more is gained."""
+        qp = self.qp
+        if not qp.q.any() and not qp.b.any() and (qp.h >= 0).all():
+            # Nothing pulls x away from 0, so nothing sets the scale that the iterations would need.
+            self._consider(Point(*map(np.zeros_like, self._start)))
+        elif qp.h.size:
+            backend.run(qp, self._start, self._start_slack, self._factor, self._watch)
         if not np.isfinite(self.figures.error):
-            self._consider(self.last)
+            self._consider(self._last)
 
     def polish(self) -> None:
-        """Solve the KKT equations with the active constraints as equalities, which makes zeros exact."""
-        earlier, weights = self.weights or (self._last_weights, self._last_weights)
-        active = weights < earlier  # its slack is falling faster than its multiplier
-        tight = np.maximum(1e-6 * weights, weights.min(initial=np.inf))
-        for _ in range(3):
-            with suppress(ArithmeticError):
-                x, y, z = self._onto(active, np.where(active, tight, 1e30 * weights))
-                candidate = Point(self.bounds.clip(x, active), y, np.maximum(z, 0))
-                figures = self.judge(candidate)
-                if figures.error <= max(self.figures.error, 1e-12):
-                    self.best, self.figures = candidate, figures
+        """Move onto the active constraints, if that gives a point that is no worse."""
+        if self.figures.error == 0:
+            return
+        for point in polished(self.qp, self.kkt, self._bounds, self.best, self._best_path):
+            figures = self._judge(point)
+            if figures.error <= max(self.figures.error, 1e-11):
+                self.best, self.figures = point, figures
+                if figures.error <= self.tol:
                     return
-                active = np.where(active, z >= 0, self.qp.G @ x > self.qp.h)
 
     def infeasible_by(self) -> Point | None:
         """Multipliers that show the constraints to contradict each other, if the iterates give any."""
-        x, y, z = (now - before for now, before in zip(self.last, self.before, strict=True))
-        return next(filter(self.judge.shows_infeasible, (self.last, Point(x, y, np.maximum(z, 0)))), None)
+        x, y, z = (now - before for now, before in zip(self._last, self._before, strict=True))
+        return next(filter(self._judge.shows_infeasible, (self._last, Point(x, y, np.maximum(z, 0)))), None)
 
     def unbounded_along(self) -> np.ndarray | None:
         """A direction in which the objective falls for ever, if the iterates give one."""
-        return next(filter(self.judge.shows_unbounded, (self.last.x, self.last.x - self.before.x)), None)
+        return next(filter(self._judge.shows_unbounded, (self._last.x, self._last.x - self._before.x)), None)
 
     def _watch(self, point: Point, slack: np.ndarray) -> bool:
+        """Take note of an iterate, and say whether to stop."""
         qp, (x, y, z) = self.qp, point
-        duality = slack @ z
-        terms = abs(qp.q @ x) + abs(qp.h @ z + qp.b @ y)
+        duality, terms = slack @ z, abs(qp.q @ x) + abs(qp.h @ z + qp.b @ y)
         if not np.isfinite(duality + terms):
             return True
-        self.before, self.last, weights = self.last, point, slack / z
+        self._before, self._last = self._last, point
         self._iterations += 1
-        if duality <= max(self.tol, 1e-6) * terms or self._iterations > 30:
-            improved = self._consider(point)
-            self.weights = [self._last_weights, weights] if improved else self.weights
-            self._idle = 0 if improved or (duality > self.tol * terms and not self._idle) else self._idle + 1
-            if self.figures.error <= self.tol and (duality <= self.tol * terms or self._iterations > 30):
+        near, long = duality <= max(self.tol, 1e-6) * terms, self._iterations > _LONG
+        self._path = [self._path[0] if near else self._path[-1], self._path[-1], slack / z]
+        if near or long:
+            ended, improved = duality <= self.tol * terms, self._consider(point)
+            self._idle = 0 if improved or not (ended or self._idle) else self._idle + 1
+            if self.figures.error <= self.tol and (ended or long):
                 return True
-        self._last_weights = weights
-        diverged = self._iterations > 10 and self.figures.error > 1e-4 and self._has_run_away(point)
-        return diverged or self._is_stuck(duality) or self._idle >= _PATIENCE
+        return self._idle >= _PATIENCE or self._is_stuck(duality) or self._has_run_away(point)
 
     def _is_stuck(self, duality: float) -> bool:
         """s'z may climb for a long time, as it does for a thin margin, but from its peak it must keep falling."""
         if not 0.9 * self._low < duality < 1.1 * self._peak:
             self._peak, self._low, self._moved_at = max(self._peak, duality), duality, self._iterations
-        return self._iterations > self._moved_at + 15
+        return self._iterations > self._moved_at + 20
 
     def _has_run_away(self, point: Point) -> bool:
-        if point.z.max() > 1e8 * self.start.z.max() and self.infeasible_by() is not None:
+        if self._iterations <= 10 or self.figures.error < 1e-4:
+            return False
+        if point.z.max() > 1e6 * self._start.z.max() and self.infeasible_by() is not None:
             return True
-        return np.abs(point.x).max() > 1e8 * np.abs(self.start.x).max() and self.unbounded_along() is not None
+        return np.abs(point.x).max() > 1e6 * np.abs(self._start.x).max() and self.unbounded_along() is not None
 
     def _consider(self, point: Point) -> bool:
-        point = point._replace(x=self.bounds.clip(point.x))
-        figures = self.judge(point)
+        point = point._replace(x=self._bounds.clip(point.x))
+        figures = self._judge(point)
         improved = figures.error < self.figures.error
         if improved:
-            self.best, self.figures = point, figures
+            self.best, self.figures, self._best_path = point, figures, self._path
         return improved
 
     def _starting_point(self) -> tuple[Point, np.ndarray]:
@@ -103,23 +104,17 @@ class Search:
         ones = np.ones(qp.q.size)
         reach, curvature = (abs(qp.G) @ ones).max(initial=0) or 1.0, (abs(qp.P) @ ones).max()
         cost, bound = np.abs(qp.q).max(), np.abs(qp.h).max(initial=0)
-        ratio = bound / cost if bound and cost else reach**2 / curvature if curvature else 1.0
+        ratio = bound / cost if bound and cost else reach**2 / curvature if curvature else 1.0  # slack over multiplier
+        if curvature and bool(bound) != bool(cost):
+            # Only one of the two has a known size. Guess the other high: it falls fast, but climbs slowly.
+            ratio *= (1e4 if self.spare is None else 1e8) ** (1 if cost else -1)
         solve = self._factor(np.full(qp.h.size, ratio))
-        x, y, z = self._split(solve(np.concatenate([-qp.q, qp.b, qp.h])))
+        x, y, z = Point.split(qp, solve(np.concatenate([-qp.q, qp.b, qp.h])))
         if not z.size:
             return Point(x, y, z), z
         slack, z = (v - 1.5 * min(v.min(), 0) for v in (-ratio * z, z))
         shift = max(z.mean(), slack.mean() / ratio, 1e-3 * bound / ratio) / 2 or 1.0
         return Point(x, y, z + shift), slack + ratio * shift
-
-    def _onto(self, active: np.ndarray, weights: np.ndarray) -> Point:
-        qp, solve = self.qp, self.kkt.factor(weights, self.spare or 20)
-        x, y, z = self.best._replace(z=self.best.z * active)
-        for _ in range(4):
-            gradient = qp.P @ x + qp.q + qp.G.T @ z + qp.A.T @ y
-            step = self._split(solve(np.concatenate([-gradient, qp.b - qp.A @ x, (qp.h - qp.G @ x) * active])))
-            x, y, z = x + step.x, y + step.y, (z + step.z) * active
-        return Point(x, y, z)
 
     def _factor(self, weights: np.ndarray) -> Solver:
         qp, solve = self.qp, self.kkt.factor(weights, self.spare)
@@ -127,13 +122,9 @@ class Search:
         def refined(right_side: np.ndarray) -> np.ndarray:
             u = solve(right_side)
             for _ in range(2):
-                x, y, z = self._split(u)
+                x, y, z = Point.split(qp, u)
                 reached = np.concatenate([qp.P @ x + qp.A.T @ y + qp.G.T @ z, qp.A @ x, qp.G @ x - weights * z])
                 u = u + solve(right_side - reached)
             return u
 
         return solve if self.spare is None else refined
-
-    def _split(self, u: np.ndarray) -> Point:
-        columns, equalities = self.qp.q.size, self.qp.b.size
-        return Point(u[:columns], u[columns : columns + equalities], u[columns + equalities :])

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from svmnum.atomic import replacing
 from svmnum.errors import DataError
-from svmnum.inputs import as_array
+from svmnum.inputs import as_array, as_gram
 from svmnum.qp.program import QP
 from svmnum.qp.structure import BlockMatrix, Group, Part, Structure, lay_out
 
@@ -103,8 +103,20 @@ def _blocks(
     data = as_array(archive[f"{name}_data"], f"{name}_data", (None,))
     matrix = sparse.csr_array((data, archive[f"{name}_indices"], archive[f"{name}_indptr"]), shape=shape)
     matrix.check_format(full_check=True)
+    if name == "P":
+        _require_convex(matrix)
     blocks = [(r, c, matrix[row.span, column.span]) for r, row in enumerate(rows) for c, column in enumerate(columns)]
     return BlockMatrix(rows, columns, tuple((r, c, _kind_restored(block)) for r, c, block in blocks if block.nnz))
+
+
+def _require_convex(P: sparse.csr_array) -> None:
+    """No proof comes with a file, and with an indefinite P a small gap would not show an optimum."""
+    entries = P.tocoo()
+    off_diagonal = entries.row != entries.col
+    if P.diagonal().min(initial=0) < 0:
+        raise ValueError("P is not positive semidefinite")
+    if len(coupled := np.union1d(entries.row[off_diagonal], entries.col[off_diagonal])):
+        as_gram(P[coupled][:, coupled], "P")
 
 
 def _kind_restored(block: sparse.csr_array) -> Part:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from derivations.language.trees import names
+from derivations.transforms.blocks import Blocks, Column
 from svmnum import memory
 from svmnum.inputs import Matrix
 
@@ -157,6 +159,15 @@ class Structure:
     sign: int
     labels: np.ndarray | None = None  # y, where the problem has it; only used to explain a result
     points: Matrix | None = None  # likewise X, or the Gram matrix
+    blocks: Blocks | None = None  # likewise the symbols
+
+    def bound_name(self, position: int) -> str | None:
+        """The parameters, such as C, in the bound of this group of inequalities."""
+        if self.blocks is None:
+            return None
+        products = self.blocks.inequalities[position].bound
+        terms = [term for p in products for term in (p.scale, *(f.entry for f in p.factors if isinstance(f, Column)))]
+        return " × ".join(names(*terms)) or None
 
 
 def lay_out(sizes: list[tuple[str | int, int, bool]]) -> tuple[Group, ...]:

@@ -37,8 +37,8 @@ class ActiveSet:
             # The θ₀ that would put each row on the margin, times `unit`.
             unit = common_denominator(self.theta) * self.scale
             wanted = self.labels * unit - self.whole @ _numerators(self.theta, unit // self.scale)
-            rising = max(np.flatnonzero(self.can_rise), key=wanted.__getitem__)
-            falling = min(np.flatnonzero(self.can_fall), key=wanted.__getitem__)
+            rising = max(np.flatnonzero(self.can_rise).tolist(), key=wanted.__getitem__)
+            falling = min(np.flatnonzero(self.can_fall).tolist(), key=wanted.__getitem__)
             if wanted[rising] <= wanted[falling]:
                 return Fraction(wanted[rising], unit), Fraction(wanted[falling], unit)
             self.free = self.free or [falling]

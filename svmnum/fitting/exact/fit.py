@@ -37,7 +37,7 @@ def fit_exact(X: Any, y: Any, C: Any = 1) -> ExactResult:
     for intercept in {theta0, *interval}:
         require_kkt(points, labels, cost, theta, intercept, alpha)
     m = labels * (points @ theta + theta0)
-    slack, square = np.maximum(1 - m, Fraction(0)), theta @ theta
+    slack, square = np.array([max(1 - each, Fraction(0)) for each in m]), theta @ theta
     objective = square / 2 + (cost or 0) * slack.sum()
     return ExactResult(
         theta=tuple(theta),

@@ -18,7 +18,7 @@ MOST_ROWS, MOST_FEATURES, MOST_CELLS, MOST_DIGITS = 1000, 20, 2000, 60
 
 def read_points(X: Any) -> np.ndarray:
     """X as an array of Fractions."""
-    table = X if hasattr(X, "shape") else np.asarray(X, dtype=object)
+    table: Any = X if hasattr(X, "shape") else np.asarray(X, dtype=object)
     if len(table.shape) != 2 or 0 in table.shape:
         raise DataError(
             f"X must be a table with one row per observation, all of one length; its shape is {table.shape}"

@@ -1,0 +1,1 @@
+"""Comparing hand-built matrices with the generated ones."""

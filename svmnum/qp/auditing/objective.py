@@ -1,0 +1,109 @@
+"""How a hand-built P and q differ from the generated ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import sparse
+
+from svmnum.qp.auditing.findings import UNEXPLAINED, Finding, entry
+from svmnum.qp.structure import Group, Structure
+
+_INTERCEPTS = ("theta0", "theta_0", "b", "b0", "w0", "beta0", "bias", "intercept")
+
+
+def compare_objectives(
+    qp: Structure, ours: sparse.csr_array, P: sparse.csr_array, q: np.ndarray, places: np.ndarray, tol: float
+) -> Iterator[Finding]:
+    """`ours` is the generated P, and column k of it is the user's column `places[k]`."""
+    theirs, column, our_column = (
+        P[places][:, places],
+        sparse.csr_array(q[places, None]),
+        sparse.csr_array(qp.q[:, None]),
+    )
+    P_scale, q_scale = _typical_ratio(theirs, ours), _typical_ratio(column, our_column)
+    if P_scale and q_scale and abs(P_scale / q_scale - 1) > tol:
+        yield _imbalance(P_scale / q_scale, ours, theirs, places, q_scale)
+    P_scale, q_scale = P_scale or q_scale or 1.0, q_scale or P_scale or 1.0
+    for rows, columns in combinations_with_replacement(qp.P.columns, 2):
+        block = _Block(qp, rows, columns, places, tol)
+        yield from block.compare(theirs[rows.span, columns.span], P_scale * ours[rows.span, columns.span])
+    for rows in qp.P.columns:
+        yield from _Block(qp, rows, None, places, tol).compare(column[rows.span], q_scale * our_column[rows.span])
+
+
+def _typical_ratio(theirs: sparse.csr_array, ours: sparse.csr_array) -> float:
+    """The median ratio in size over the entries that both have, or 0."""
+    inverses = abs(ours)
+    inverses.data = 1 / inverses.data
+    ratios = (abs(theirs) * inverses).data
+    return float(np.quantile(ratios, 0.5, method="lower")) if len(ratios) else 0.0
+
+
+def _imbalance(
+    ratio: float, ours: sparse.csr_array, theirs: sparse.csr_array, places: np.ndarray, scale: float
+) -> Finding:
+    k = int(np.argmax((ours.diagonal() != 0) & (theirs.diagonal() != 0)))
+    example = entry("P", (places[k], places[k]), theirs[k, k], scale * ours[k, k])
+    if abs(ratio - 2) < 1e-6:
+        return Finding(f"P is doubled against q: the form x'Px/2 has the half already. With your q, {example}.")
+    if abs(ratio - 0.5) < 1e-6:
+        return Finding(f"P is halved against q: the form x'Px/2 has the half already. With your q, {example}.")
+    return Finding(f"P is {ratio:.9g} times what it should be against q; check C. With your q, {example}.", 1.5)
+
+
+class _Block:
+    """One block of P, or of q where `columns` is None."""
+
+    def __init__(self, qp: Structure, rows: Group, columns: Group | None, places: np.ndarray, tol: float) -> None:
+        self.qp, self.rows, self.columns, self.places, self.tol = qp, rows, columns, places, tol
+        self.title = f"q, block {rows.name}" if columns is None else f"P, block ({rows.name}, {columns.name})"
+
+    def compare(self, theirs: sparse.csr_array, ours: sparse.csr_array) -> Iterator[Finding]:
+        i, j = self._wrong(theirs, ours)
+        if not len(i):
+            return
+        place = [self.places[group.span][k] for group, k in ((self.rows, i[0]), (self.columns, j[0])) if group]
+        example = entry(self.title[0], tuple(place), theirs[i[0], j[0]], ours[i[0], j[0]])
+        slip, weight = self._slip(theirs, ours, on_diagonal=bool((i == j).all()))
+        count = f" ({len(i):,} entries differ)" if len(i) > 1 else ""
+        yield Finding(f"{self.title}: {slip}. {example}{count}.", weight)
+
+    def _slip(self, theirs: sparse.csr_array, ours: sparse.csr_array, on_diagonal: bool) -> tuple[str, float]:
+        name, own = self.rows.name, self.rows == self.columns
+        if not ours.count_nonzero():
+            if own and self.rows.scalar and name in _INTERCEPTS:
+                return f"the intercept is penalised, but {name} has no square in the objective", 1
+            return (f"{name} is penalised, but has no square in the objective" if own else "it should be zero"), 2
+        if not theirs.count_nonzero():
+            return "this term is missing", 2
+        if self._same(theirs, -ours):
+            return "the sign is flipped" + ("; the standard form minimises" if self.qp.sign < 0 else ""), 1
+        if self._same(theirs, (ratio := _typical_ratio(theirs, ours)) * ours):
+            return f"it is {ratio:.9g} times what it should be, against the other blocks", 2
+        unlabelled = self._labels(self.rows) @ ours @ self._labels(self.columns)
+        if self._same(theirs, unlabelled):
+            return "the labels are left out" if self.columns else "the labels are left out or misplaced", 1
+        if self._same(theirs, -unlabelled):
+            return "the labels are left out, and the sign is flipped", 2
+        if own and on_diagonal and (theirs.diagonal() >= ours.diagonal()).all():
+            return "the diagonal is too large, as when a ridge is added", 2
+        return "the values differ", UNEXPLAINED
+
+    def _labels(self, group: Group | None) -> sparse.dia_array:
+        size, labels = group.size if group else 1, self.qp.labels
+        return sparse.diags_array(labels if labels is not None and size == len(labels) else np.ones(size))
+
+    def _same(self, theirs: sparse.csr_array, ours: sparse.csr_array) -> bool:
+        return not len(self._wrong(theirs, ours)[0])
+
+    def _wrong(self, theirs: sparse.csr_array, ours: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+        excess = sparse.coo_array(abs(theirs - ours) - self.tol * abs(ours))
+        if self.rows == self.columns:  # an inner product is rounded in proportion to the lengths of its two vectors
+            lengths = np.sqrt(np.abs(ours.diagonal()))
+            wrong = excess.data > self.tol * lengths[excess.row] * lengths[excess.col]
+        else:
+            wrong = excess.data > 1e-5 * self.tol * abs(ours).max()
+        return excess.row[wrong], excess.col[wrong]
