@@ -12,7 +12,7 @@ from sympy import Rational, Symbol
 
 from derivations.errors import NotationError
 from derivations.language import terms
-from derivations.language.grammar import FUNCTIONS, MAX_DEPTH, MAX_DIGITS, MAX_LENGTH, WORDS, fault
+from derivations.language.grammar import FUNCTIONS, MAX_DEPTH, MAX_DIGITS, MAX_LENGTH, PLAIN_VECTORS, WORDS, fault
 from derivations.language.terms import INDEX, Binder, Compare, Tree
 from derivations.language.text import printable
 from derivations.language.trees import free_indices
@@ -173,6 +173,8 @@ class Parser:
             self._fail(f"{name} is a function; write {FUNCTIONS[name][3]}", node)
         if not is_name(name):
             self._fail(f"{name} cannot be a name; use letters, digits and _, and ** for a power", node)
+        if indexed and name in PLAIN_VECTORS:
+            self._fail(f"{name} is a vector and takes no index; name one number per observation c[i], say", node)
         self.places.setdefault((name, indexed), self._span(node))
         return terms.Vector(name) if name in self.vectors else Symbol(name)
 

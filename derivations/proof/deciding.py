@@ -39,7 +39,7 @@ def decide(goals: Iterable[Goal], subject: Displayed | None = None, cites: tuple
         allowance = Budget(budget.seconds_left * share)
         for goal in [goal for goal in goals if goal not in settled]:
             try:
-                outcome = attempt(goal, outcomes[goal], allowance, thorough)
+                outcome = attempt(_with_proved_lemmas(goal, outcomes), outcomes[goal], allowance, thorough)
             except TooLarge as reason:
                 outcomes[goal] = replace(outcomes[goal], advice=_too_large(reason))
             except OutOfTime:
@@ -55,6 +55,12 @@ def decide(goals: Iterable[Goal], subject: Displayed | None = None, cites: tuple
         if goal not in settled and not outcomes[goal].advice:
             outcomes[goal] = replace(outcomes[goal], advice=_advice(goal))
     return Verdict(tuple(outcomes.values()), cites)
+
+
+def _with_proved_lemmas(goal: Goal, outcomes: Mapping[Goal, Obligation]) -> Goal:
+    alike = (other for other in outcomes if goal.lemmas and other.hypotheses == goal.hypotheses)
+    proved = {other.conclusion for other in alike if outcomes[other].status == "proved"}
+    return replace(goal, lemmas=tuple(lemma for lemma in goal.lemmas if lemma in proved))
 
 
 def _try_proof(goal: Goal, outcome: Obligation, budget: Budget, thorough: bool) -> Obligation | None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 from typing import Any
 
 import sympy
-from sympy.core.evalf import PrecisionExhausted
+from mpmath.ctx_iv import MPIntervalContext
 
 from derivations.language import terms as t
 from derivations.language.terms import Tree
@@ -18,10 +19,29 @@ from derivations.language.trees import free_indices
 _RELATIONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq}
 _RELATIONS |= {"!=": operator.ne, ">=": operator.ge, ">": operator.gt}
 _MAX_BITS, _MAX_OPERATIONS, _MAX_STEPS = 4000, 400, 200_000
+_PRECISIONS = MPIntervalContext(), MPIntervalContext()
+_PRECISIONS[1].prec = 1500
 
 
 class NoValue(ArithmeticError):
     """A term is undefined at these numbers, or its value cannot be settled exactly and quickly."""
+
+
+def _enclosure(number: sympy.Expr, intervals: MPIntervalContext) -> Any:
+    """An interval that surely holds `number`. sympy's own evalf can report digits that are wrong."""
+    if number.is_Rational:
+        return intervals.mpf(number.p) / number.q
+    parts = [_enclosure(part, intervals) for part in number.args]
+    match number:
+        case sympy.Add() | sympy.Mul():
+            return reduce(operator.add if number.is_Add else operator.mul, parts)
+        case sympy.exp() if abs(parts[0]).b < 10**6:
+            return intervals.exp(*parts)
+        case sympy.Pow() if number.exp.is_Integer:
+            return parts[0] ** int(number.exp)
+        case sympy.Pow() | sympy.log() if parts[0].a > 0:
+            return intervals.exp(parts[1] * intervals.log(parts[0])) if number.is_Pow else intervals.log(*parts)
+    return intervals.e if number is sympy.E else intervals.mpf(["-inf", "inf"])
 
 
 def sign(number: sympy.Expr) -> int:
@@ -30,11 +50,10 @@ def sign(number: sympy.Expr) -> int:
         return (number.p > 0) - (number.p < 0)
     if sympy.count_ops(number) > _MAX_OPERATIONS:
         raise NoValue("too long")
-    try:
-        if estimate := number.evalf(30, strict=True, maxn=300):
-            return 1 if estimate > 0 else -1
-    except PrecisionExhausted:
-        pass
+    for intervals in _PRECISIONS:
+        bounds = _enclosure(number, intervals)
+        if bounds.a > 0 or bounds.b < 0:
+            return 1 if bounds.a > 0 else -1
     if sympy.count_ops(number) < 60 and all(abs(power.exp) < 9 for power in number.atoms(sympy.Pow)):
         numerator = sympy.expand(sympy.fraction(sympy.together(number))[0])
         if numerator == 0:
@@ -48,7 +67,12 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     bits = sum(part.p.bit_length() + part.q.bit_length() for part in base.atoms(sympy.Rational)) + 1
     if bits * abs(exponent.evalf(5)) > _MAX_BITS or (exponent.is_Rational and exponent.q > 100):
         raise NoValue("too large")
-    return sympy.S.Zero ** sign(exponent) if sign(base) == 0 else base**exponent
+    if sign(base) == 0:
+        return sympy.S.Zero ** sign(exponent)
+    # sympy takes the root of a square by a sign that it has only estimated.
+    if not exponent.is_Integer and sign(base**exponent) < 0:
+        raise NoValue("too close to zero to tell")
+    return base**exponent
 
 
 @dataclass

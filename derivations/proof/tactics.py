@@ -75,7 +75,7 @@ class _Search:
         yield context.is_contradictory(LIGHT)
         yield from self.add_cancelled_sums()
         own, bodies, summands = _summands(self.goal), _termwise(self.goal), _summands(self.nodes)
-        yield from self.add_sums([*bodies, *own] if len(bodies) == 1 else [*own, *bodies])
+        yield from self.add_sums([*bodies, *own] if len(bodies) == 1 else [*own, *bodies], insist=thorough)
         yield from self.aside(self.norm_instances(), LIGHT)
         yield from self.add_sums([*summands, *_termwise(self.nodes), *self.row_terms()])
         if not thorough:
@@ -198,7 +198,7 @@ class _Search:
         if added:
             yield self.context.is_contradictory(LIGHT)
 
-    def add_sums(self, terms: Iterable[Poly], local: bool = True) -> Iterator[bool]:
+    def add_sums(self, terms: Iterable[Poly], local: bool = True, insist: bool = False) -> Iterator[bool]:
         """Sums each term whose sign is the same for all observations, if that bears on a sum that is known."""
         known = sums_in(self.context.instances())
         for term in unique(terms):
@@ -210,7 +210,8 @@ class _Search:
             aids += transcendental_instances([term], thorough=False)
             added = False
             for signed in (term, -term):
-                if self.context.sum_rule(signed, ">=", LIGHT, aids, local):
+                holds = self.context.sum_rule(signed, ">=", LIGHT, aids, local)
+                if holds or (insist and self.context.gave_up and self.context.sum_rule(signed, ">=", HEAVY, aids)):
                     added = True
                     if self.context.sum_rule(signed, ">", LIGHT, aids, local):
                         break

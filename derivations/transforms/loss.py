@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import sympy
 
@@ -14,14 +16,38 @@ from derivations.language.scope import Formula, Scope
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed
 from derivations.language.trees import spellings, substitute
-from derivations.proof.claim import Claim
+from derivations.proof.claim import Claim, check_all
 from derivations.proof.core.normal import normal, requirements
 from derivations.proof.replay import NoValue
-from derivations.proof.verdict import Verdict, combined
-from derivations.transforms.pieces import M, Piece, Segment, is_convex, quadratic_pieces, segments, value_at
+from derivations.proof.verdict import Verdict
+from derivations.transforms.pieces import M, Piece, Segment, cuts, is_convex, quadratic_pieces, segments, value_at
 from derivations.transforms.slack import SlackForm, slack_form
 
-SECOND_DERIVATIVE_RULE = "a function whose second derivative is nowhere negative is convex, and lies above its tangents"
+SECOND_DERIVATIVE_RULE = (
+    "a continuous function whose slope never falls, as where its second derivative is nonnegative, is convex"
+)
+
+
+def _second_derivative_test(formula: Tree, parts: list[Segment]) -> Iterator[tuple[str, tuple[Tree, list[Tree]]]]:
+    """Each segment is smooth and curves upwards; at a cut, the value does not jump and the slope does not fall."""
+
+    def derivative(segment: Segment, order: int) -> Tree:
+        return adopt(sympy.diff(segment.value, M, order))
+
+    for number, segment in enumerate(parts, 1):
+        ends = ((segment.lower, ">"), (segment.upper, "<"))
+        inside = [t.Compare(M, op, adopt(end)) for end, op in ends if end.is_finite]
+        roots = (need.term.base for need in requirements(formula) if isinstance(need.term, t.Pow))
+        smooth = [t.Compare(base, "!=", t.ZERO) for base in roots]
+        yield (
+            f"piece {number} curves upwards",
+            (t.And(*smooth, t.Compare(derivative(segment, 2), ">=", t.ZERO)), inside),
+        )
+    for place in cuts(formula)[1:-1]:
+        touching = [segment for segment in parts if segment.lower <= place <= segment.upper]
+        joined = [t.Compare(derivative(segment, 0), "==", formula) for segment in touching]
+        joined += [t.Compare(derivative(left, 1), "<=", derivative(right, 1)) for left, right in pairwise(touching)]
+        yield f"the pieces meet at {place}", (substitute(t.And(*joined), {"m": adopt(place)}), [])
 
 
 class Loss(Displayed):
@@ -46,7 +72,7 @@ class Loss(Displayed):
         if requirements(self.formula) and not (verdict := Claim(t.Compare(self.formula, "==", self.formula)).check()):
             raise DerivationError(f"the loss {self.formula} must be defined for every m.\n{verdict}")
         try:
-            convex = is_convex(self.formula, self.pieces) if self.pieces else bool(self._convexity().check())
+            convex = is_convex(self.formula, self.pieces) if self.pieces else bool(check_all(self._convexity()))
         except (NoValue, DerivationError) as reason:
             self._refuse_if_refuted()
             raise DerivationError(f"the loss {self.formula} could not be shown to be convex: {reason}") from None
@@ -104,32 +130,24 @@ class Loss(Displayed):
             raise DerivationError(f"the loss {self.formula} is not piecewise linear-quadratic, so it gives no QP")
         return slack_form(self.pieces, margin)
 
-    def _convexity(self) -> Claim:
-        if not self.pieces and self._is_smooth():
-            return Claim(t.Compare(self.curvature, ">=", t.ZERO), cites=SECOND_DERIVATIVE_RULE, why="It is convex.")
-        tangent = t.Add(self.formula, t.Mul(self.subgradient, t.Add(sympy.Symbol("a"), t.Neg(M))))
-        return Claim(t.Compare(self._at("a"), ">=", tangent), why="It lies above a line through each of its points.")
-
-    def _is_smooth(self) -> bool:
-        """Whether there is a second derivative everywhere: no choice, and no root of something that may be 0."""
-        if self.formula.has(t.Max, t.Min, t.Abs, t.Cases):
-            return False
-        bases = (need.term.base for need in requirements(self.formula) if isinstance(need.term, t.Pow))
-        return all(Claim(t.Compare(base, "!=", t.ZERO)).check() for base in bases)
+    def _convexity(self) -> dict[str, Claim]:
+        if self.pieces:
+            tangent = t.Add(self.formula, t.Mul(self.subgradient, t.Add(sympy.Symbol("a"), t.Neg(M))))
+            return {"above its tangents": Claim(t.Compare(self._at("a"), ">=", tangent))}
+        conditions = _second_derivative_test(self.formula, self._segments)
+        return {name: Claim(*claim, cites=SECOND_DERIVATIVE_RULE) for name, claim in conditions}
 
     def check(self) -> Verdict:
         """Proves that the loss is convex with this subgradient and, where it has a slack form, that they agree."""
-        parts = {"convex": self._convexity().check()}
+        claims = self._convexity()
         if self.pieces:
             form, scope = self._slack_form("m[i]"), Scope()
             least = {slack.removesuffix("[i]"): scope.term(value, "a slack") for slack, value in form.least.items()}
             cost, loss = scope.term(form.cost, "the cost"), self._at("m[i]")
             feasible = [scope.condition(constraint, "a constraint") for constraint in form.constraints.values()]
-            parts["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible).check()
-            parts["some slack costs as much"] = Claim(
-                substitute(t.And(t.Compare(cost, "==", loss), *feasible), least)
-            ).check()
-        return combined(parts)
+            claims["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible)
+            claims["some slack costs as much"] = Claim(substitute(t.And(t.Compare(cost, "==", loss), *feasible), least))
+        return check_all(claims)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Loss) and self.formula == other.formula

@@ -82,7 +82,7 @@ def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
     above, below = [Integer(coefficient.numerator)], [Integer(coefficient.denominator)]
     trailing: list[Tree] = []
     for atom, power in sorted(monomial, key=lambda factor: _rank(factor[0])):
-        base = written(atom.args[0]) if atom.head == "inverse" else _atom(atom)
+        base = written(atom.args[0]) if atom.head == "inverse" else written_atom(atom)
         place = below if atom.head == "inverse" else trailing if atom.head == "sum" else above
         place.append(base if power == 1 else t.Pow(base, Integer(power)))
     if multiplied(below) == 1:
@@ -90,7 +90,7 @@ def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
     return multiplied([t.Div(multiplied(above), multiplied(below)), *trailing])
 
 
-def _atom(atom: Atom) -> Tree:
+def written_atom(atom: Atom) -> Tree:
     if atom.name:
         symbol = (t.Vector if atom.is_vector else Symbol)(atom.name)
         return t.Item(symbol, Symbol(atom.indices[0])) if atom.indices else symbol
@@ -103,7 +103,7 @@ def _atom(atom: Atom) -> Tree:
         return tree
     if atom.head in (">=", ">", "=="):
         return compared(atom.args[0], atom.head)
-    args = [written(arg) if isinstance(arg, Poly) else _atom(arg) for arg in atom.args]
+    args = [written(arg) if isinstance(arg, Poly) else written_atom(arg) for arg in atom.args]
     if atom.head == "root":
         return t.Pow(args[0], t.Div(t.ONE, args[1]))
     if atom.head == "dot" and args[0] == args[1]:

@@ -53,6 +53,7 @@ class Context:
 
     def __init__(self, hypotheses: Iterable[Atom], goal: Atom, budget: Budget) -> None:
         self._budget, self._numbers = budget, count()
+        self.gave_up = False  # whether the last question might go otherwise with more effort
         self._observations: list[str] = []
         denial = negation(rename(goal, {index: self._observation() for index in sorted(goal.free)}))
         self._facts = dict.fromkeys([*hypotheses, denial])
@@ -120,4 +121,6 @@ class Context:
         return self._unsatisfiable(self.instances(), effort)
 
     def _unsatisfiable(self, formulas: list[Atom], effort: int) -> bool:
-        return solve(with_meanings(formulas), effort, self._budget).status == "unsat"
+        status = solve(with_meanings(formulas), effort, self._budget).status
+        self.gave_up = status == "unknown"
+        return status == "unsat"

@@ -23,7 +23,7 @@ class Goal:
     name: str
     hypotheses: tuple[Tree, ...]
     conclusion: Tree | None
-    lemmas: tuple[Tree, ...] = ()  # may be assumed, because earlier goals derive them from the same hypotheses
+    lemmas: tuple[Tree, ...] = ()  # each may be assumed once an earlier goal has derived it from the same hypotheses
     refutes: bool = True  # whether a counterexample to this is one to the whole statement
     context: tuple[Tree, ...] = ()  # a counterexample gives values to the names in these too
 

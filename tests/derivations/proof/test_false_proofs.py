@@ -1,0 +1,149 @@
+"""Each known way to a false proof."""
+
+import pytest
+
+from derivations import Claim, Derivation, DerivationError, NotationError, Problem, Step
+from derivations.proof.core import solver
+from derivations.svm import hinge_risk, soft_margin_qp
+
+
+def least(objective, *constraints, over="a", given=None):
+    return Problem(minimize=objective, over=over, subject_to=constraints, given=given)
+
+
+@pytest.mark.parametrize(
+    "given", [["a > 1", "a < 0"], ["n < 1"], ["y[i] == 0"], ["norm(theta) < 0"], ["both_classes", "y[i] == 1"]]
+)
+def test_contradictory_hypotheses_prove_nothing(given):
+    verdict = Claim("1 == 2", given).check()
+    assert verdict.status == "undecided"
+    assert "contradict" in str(verdict)
+
+
+def test_problems_that_are_never_feasible_are_not_called_equivalent():
+    assert Step(least("a", "a > 1", "a < 0"), least("-a", "a > 1", "a < 0")).check().status == "undecided"
+
+
+def test_a_step_may_not_assume_anything_of_a_variable():
+    with pytest.raises(NotationError, match="mentions the variable a"):
+        Step(least("a**2"), least("a"), given="a == 1")
+
+
+def test_an_index_may_not_escape_through_a_map():
+    with pytest.raises(NotationError, match="free index i"):
+        Step(least("sum(z[i])", over="z"), least("n*a"), forward={"a": "z[i]"}, backward={"z[i]": "a"})
+    with pytest.raises(NotationError, match="free index j"):
+        Step(soft_margin_qp, hinge_risk, backward={"zeta[i]": "y[j]"})
+
+
+def test_a_map_may_not_use_what_it_is_to_give():
+    with pytest.raises(NotationError, match="uses zeta"):
+        Step(soft_margin_qp, hinge_risk, backward={"zeta[i]": "zeta[i]"})
+    with pytest.raises(NotationError, match="give it in backward"):
+        Step(soft_margin_qp, hinge_risk)
+
+
+def test_a_variable_of_one_problem_is_no_parameter_of_the_other():
+    with pytest.raises(NotationError, match="theta0 is a variable of one problem"):
+        Step(hinge_risk, Problem(minimize=hinge_risk.objective, over="theta", given="C > 0"))
+
+
+def test_a_name_has_one_kind_in_a_step():
+    with pytest.raises(NotationError, match="one value per observation"):
+        Step(least("sum(a[i]**2)"), least("a**2"))
+
+
+def test_steps_must_join():
+    with pytest.raises(DerivationError, match="steps 1 and 2 do not join"):
+        Derivation([Step(least("a"), least("a")), Step(least("a", "a >= 0"), least("a", "a >= 0"))])
+
+
+def test_steps_join_whatever_the_order_of_their_terms():
+    one, other = least("a + 1", "a >= 0", "a <= 1"), least("1 + a", "0 <= a <= 1")
+    Derivation([Step(one, one), Step(other, other)]).check().require()
+
+
+def test_side_conditions_must_hold_at_once():
+    steps = [Step(least("c*a**2"), least("c*a**2"), given=condition) for condition in ("c > 0", "c < 0")]
+    assert all(step.check() for step in steps)
+    assert Derivation(steps).check().status == "undecided"
+
+
+def test_a_parameter_may_share_the_transform_s_letter():
+    first = least("a", "a >= t")
+    assert Step(first, least("a**2", "a >= t"), transform="t**2", domain="t >= 0", given="t >= 0").check()
+    assert Step(first, least("a**2", "a >= t"), transform="t**2", given="t >= 0").check().status == "refuted"
+
+
+def test_a_map_is_not_captured_by_a_sum():
+    first, second = least("sum((z[i] - sum(c[j], j))**2)", over="z"), least("sum(u[j]**2, j)", over="u")
+    forward, backward = {"u[i]": "z[i] - sum(c[j], j)"}, {"z[j]": "u[j] + sum(c[i])"}
+    Step(first, second, forward=forward, backward=backward).check().require()
+    assert Step(first, second, forward={"u[i]": "z[i] - n*c[i]"}, backward=backward).check().status == "refuted"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "t/t == 1",
+        "t*t**-1 == 1",
+        "exp(log(t)) == t",
+        "(t**(1/2))**2 == t",
+        "u/0 == u/0",
+        "0*(1/t) == 0",
+        "1/t - 1/t == 0",
+        "1/(1/t) == t",
+        "sum(a[i]/a[i]) == n",
+        "a[i] == 0 or sum(a[i]/a[i]) == n",
+        "1/t != 0 or t == 0",
+        "max(1, 0/t) == 1",
+    ],
+)
+def test_an_undefined_term_is_refuted(formula):
+    assert Claim(formula).check().status == "refuted"
+
+
+def test_an_undefined_hypothesis_proves_nothing():
+    assert Claim("t != 0", "t/t == 1").check().status == "undecided"
+
+
+def test_a_power_that_may_be_defined_is_not_refuted():
+    assert Claim("t**k >= 0", "k == 2").check().status == "undecided"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        Step(least("a"), least("0*a"), transform="0*t"),
+        Step(least("a"), least("-a"), transform="-t"),
+        Step(least("a"), Problem(maximize="a", over="a")),
+        Step(least("a"), least("a**2"), transform="t**2", domain="t >= 0"),
+        Step(
+            least("a", "a != 0"),
+            Problem(maximize="1/a", over="a", subject_to="a != 0"),
+            transform="1/t",
+            domain="t != 0",
+        ),
+        Step(least("a**2"), least("b**2", over="b"), forward={"b": "a*a/a"}, backward={"a": "b"}),
+    ],
+    ids=["constant", "decreasing", "other sense", "outside the domain", "across a pole", "undefined map"],
+)
+def test_a_bad_transform_or_map_is_refuted(step):
+    assert step.check().status == "refuted"
+
+
+def test_a_false_lemma_is_not_believed():
+    assert Claim("a > 0", lemmas="a > 1").check().status == "refuted"
+    assert Claim("a**2 >= 0", lemmas="a > 1").check().status == "undecided"
+
+
+def test_a_tiny_number_keeps_its_sign():
+    assert Claim("log(1 + exp(-100)) < exp(-200)").check().status == "refuted"
+    assert Claim("a > 0", "log(1 + exp(-200)) < exp(-400)").check().status != "proved"
+
+
+def test_the_checker_outlives_its_solver():
+    assert Claim("a**2 >= 0").check()
+    solver._WORKER._process.kill()
+    solver._WORKER._process.wait()
+    assert Claim("a**2 > 0").check().status == "refuted"

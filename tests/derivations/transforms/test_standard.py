@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import pytest
+import sympy
+
+from derivations import DerivationError, Problem, standard_form
+from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp
+
+n, p, C = sympy.symbols("n p C")
+X, y = sympy.MatrixSymbol("X", n, p), sympy.MatrixSymbol("y", n, 1)
+MARGIN = "y[i]*(dot(theta, x[i]) + theta0)"
+
+
+def test_the_soft_margin_has_the_textbook_blocks():
+    form = standard_form(soft_margin_qp)
+    assert form.P.shape == (n + p + 1, n + p + 1)
+    assert form.P.blocks[0, 0] == sympy.Identity(p)
+    assert sum(not block.is_ZeroMatrix for block in form.P.blocks) == 1
+    assert form.q.blocks[2, 0] == C * sympy.OneMatrix(n, 1)
+    assert list(form.G.blocks[0, :]) == [-sympy.DiagMatrix(y) * X, -y, -sympy.Identity(n)]
+    assert list(form.h.blocks) == [-sympy.OneMatrix(n, 1), sympy.ZeroMatrix(n, 1)]
+    assert (form.A, form.b) == (None, None)
+
+
+def test_names_order_and_arrangement_do_not_matter():
+    other = Problem(
+        maximize="-sum(C*xi[j], j) - 0.5*dot(u, u)",
+        over="u, b, xi",
+        subject_to=["1 - y[k]*b <= xi[k] + dot(y[k]*x[k], u)", "not_yet*0 <= xi[i]"],
+        vectors="u",
+    )
+    ours, theirs = standard_form(soft_margin_qp), standard_form(other)
+    assert [getattr(theirs, name) for name in "PqGh"] == [getattr(ours, name) for name in "PqGh"]
+
+
+def test_another_formula_gives_other_matrices():
+    form = standard_form(
+        Problem(minimize="3*norm(theta)**2 + theta0**2", over="theta, theta0", subject_to=f"{MARGIN} >= 2")
+    )
+    assert (form.P.blocks[0, 0], form.P.blocks[1, 1]) == (6 * sympy.Identity(p), 2 * sympy.Identity(1))
+    assert form.h.blocks[0, 0] == -2 * sympy.OneMatrix(n, 1)
+
+
+@pytest.mark.parametrize(
+    ("objective", "over", "constraints"),
+    [
+        ("sum((t[i] - dot(w, x[i]) - b)**2) + norm(w - v)**2", "w, b", ["dot(w, v) <= 1", "w == sum(t[i]*x[i]) + b*v"]),
+        ("sum(a[i]*a[j]*dot(x[i], x[j]), i, j) + sum(a[i])**2", "a", ["-1 <= a[i] <= sum(a[j]*t[j], j)"]),
+        ("sum((t[i] - sum(a[j]*exp(-norm(x[i] - x[j])**2 + t[j]), j))**2)", "a", []),
+        ("sum((1 if y[i] > 0 else 2)*z[i]**2) + smallest(t[i])*b", "z, b", ["z[i] + b == t[i] and b >= 0"]),
+    ],
+)
+def test_the_way_back_is_proved(objective, over, constraints):
+    standard_form(Problem(minimize=objective, over=over, subject_to=constraints, vectors="v")).check().require()
+
+
+@pytest.mark.parametrize("field", ["quadratic", "linear", "inequalities"])
+def test_the_way_back_catches_a_wrong_block(field):
+    form = standard_form(soft_margin_qp)
+    form.blocks = replace(form.blocks, **{field: form.blocks.inequalities[::-1] if field == "inequalities" else {}})
+    assert form.check().status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("objective", "constraint", "named"),
+    [
+        ("norm(theta)", f"{MARGIN} >= 1", "norm(theta) is not quadratic"),
+        (hinge_risk.objective, "theta0 >= 0", "max(0, 1 - y[i]*(dot(theta, x[i]) + theta0)) is not quadratic"),
+        ("norm(theta)**2 + theta0**3", "theta0 >= 0", "theta0**3 is not quadratic"),
+        ("norm(theta)**2 - theta0**2", "theta0 >= 0", "-theta0**2 is not convex"),
+        ("norm(theta)**2 + C*theta0**2", "theta0 >= 0", "sign of C"),
+        ("norm(theta)**2 + theta0*sum(dot(theta, x[i]))", "theta0 >= 0", "theta0*sum(dot(theta, x[i])) is not convex"),
+        (hard_margin_qp.objective, "norm(theta)**2 <= theta0", "norm(theta)**2 is not linear"),
+        (hard_margin_qp.objective, f"{MARGIN} > 1", "> 1 is not a linear <=, >= or =="),
+        (hard_margin_qp.objective, "theta0 <= 0 or theta0 >= 1", "theta0 <= 0 or theta0 >= 1"),
+    ],
+)
+def test_what_is_no_convex_qp_is_refused_with_its_term(objective, constraint, named):
+    with pytest.raises(DerivationError, match="not a convex QP") as caught:
+        standard_form(Problem(minimize=objective, over="theta, theta0", subject_to=constraint))
+    assert named in str(caught.value)
