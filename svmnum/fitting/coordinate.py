@@ -11,7 +11,7 @@ from scipy import sparse
 
 from svmnum.fitting.rows import Point, Task
 
-_RELAXATION = 1.3  # overshooting each coordinate's maximum a little speeds up the slow directions
+_RELAXATION = 1.4  # overshooting each coordinate's maximum a little speeds up the slow directions
 
 
 def ascend(task: Task, start: Point, accuracy: float, passes: int) -> tuple[Point, bool]:
@@ -24,7 +24,7 @@ def ascend(task: Task, start: Point, accuracy: float, passes: int) -> tuple[Poin
     # Unsigned indices spare every access a test for a negative one.
     indices = X.indices.view(f"u{X.indices.itemsize}")
     starts = X.indptr.astype(np.uint64)
-    reached = _ascend(X.data, indices, starts, rows.y, table, shares, model, accuracy, passes * len(rows))
+    reached = _ascend(X.data, indices, starts, rows.y, table, shares, model, float(accuracy), passes * len(rows))
     return task.point(model, shares), reached
 
 
@@ -47,7 +47,8 @@ def _ascend(
             squares[row] += data[place] ** 2
         for ramp in range(len(shares)):
             balance += shares[ramp, row] * y[row]
-    penalty = 0.02 * squares.mean() + 1e-300
+    penalty = lightest = 0.02 * squares.mean() + 1e-300
+    before = 0.0
     order, active, clear, random = np.arange(n), n, np.inf, np.uint64(1)
     checked = np.inf
     while visits > 0:
@@ -85,6 +86,9 @@ def _ascend(
                 kept += 1
         model[-1] += penalty * balance
         worst = max(worst, penalty * abs(balance))
+        # With few free rows the intercept creeps, and the balance stays where it was. A heavier penalty hurries it.
+        creeping = balance * before > 0.5 * before**2
+        penalty, before = (min(2 * penalty, 1e6 * lightest) if creeping else max(penalty / 4, lightest)), balance
         active, clear = kept, worst
         if everyone:
             checked = worst

@@ -12,7 +12,7 @@ from scipy import linalg
 
 from svmnum import inputs
 from svmnum.errors import AccuracyWarning, NotSeparableError, SvmError
-from svmnum.fitting import intercept, routes, smooth
+from svmnum.fitting import intercept, routes, smooth, threads
 from svmnum.fitting.curve import Curve
 from svmnum.fitting.lower_bound import Dual, ramp_dual, relative_gap
 from svmnum.fitting.request import Request, read_request
@@ -51,7 +51,7 @@ def fit(
 def fit_request(request: Request, tol: float) -> FitResult:
     """The first candidate that closes the gap, or else the best, with a warning."""
     best: FitResult | None = None
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), threads.suited_to(request.rows.X):
         for model, dual, leeway in _candidates(request, tol):
             if not np.isfinite(model).all():
                 continue

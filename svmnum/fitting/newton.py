@@ -140,7 +140,8 @@ def _step_length(
 
 def _sides(wanted: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """0 below the bounds, 1 between them, 2 above."""
-    return (wanted > lower).view(np.int8) + (wanted >= upper).view(np.int8)
+    risen = wanted > lower
+    return risen.view(np.int8) + (risen & (wanted >= upper)).view(np.int8)
 
 
 def _columns(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:

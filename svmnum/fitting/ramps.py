@@ -31,20 +31,16 @@ class Ramps:
     def curved(self) -> bool:
         return bool(self.give.any())
 
-    def shares(self, margins: np.ndarray) -> np.ndarray:
-        """Each ramp's share of -L'(m); at a kink, the least."""
-        shortfall = self.knot - margins
-        if not self.curved:
-            return np.where(shortfall > 0, self.upper, self.lower)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.fmin(np.fmax(shortfall / self.give, self.lower), self.upper)
-
     def value(self, margins: np.ndarray) -> np.ndarray:
-        shares = self.shares(margins)
         shortfall = self.knot - margins
         if self.curved:
-            shortfall -= self.give / 2 * shares
-        return total(shares * shortfall) + self.offset
+            with np.errstate(divide="ignore", invalid="ignore"):
+                shares = np.fmin(np.fmax(shortfall / self.give, self.lower), self.upper)
+            losses = total(shares * (shortfall - self.give / 2 * shares))
+        else:
+            losses = total(np.maximum(shortfall * self.upper, np.multiply(shortfall, self.lower, out=shortfall)))
+        losses += self.offset
+        return losses
 
 
 # A hard margin is a hinge of infinite slope.

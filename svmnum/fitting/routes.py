@@ -16,6 +16,7 @@ from svmnum.fitting.newton import Round
 from svmnum.fitting.ramps import WALL, total
 from svmnum.fitting.rows import Point, Rows, Task
 
+_SEPARATING_WIDTH = 100  # with more columns, a few Newton rounds cost less than comparing the hulls
 _COORDINATE_WIDTH = 300  # sparse data with more columns starts with coordinate ascent
 
 
@@ -46,6 +47,8 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
             if reached:
                 yield start
                 start, reached = ascend(task, start, accuracy, passes=200)
+    if task.ramps is WALL and start is None and _SEPARATING_WIDTH < rows.width <= len(rows):
+        start = search.try_to_separate(task)
     reduced = wide.reduce(rows) if wide.is_wide(rows) else None
     if task.ramps is WALL and not _plainly_separable(rows, start, reduced[0] if reduced else None):
         from svmnum.fitting.separability import require_separable

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmnum.fitting import working_set
+from svmnum.fitting import threads, working_set
 from svmnum.fitting.accurate import EPS
 from svmnum.fitting.newton import Round, run_round, stiffness_of
 from svmnum.fitting.rows import Point, Rows, Task
@@ -22,6 +22,7 @@ _ROUNDS = 60
 _NARROWEST = 1e-13
 _LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
 _SCREENED_ROWS = 4000  # with fewer rows, leaving some out saves less than it costs
+_UNREST = 0.15  # the share of the band that may still change sides when a rough round ends
 _GROWTH = 8  # from one sample to the next
 
 
@@ -57,6 +58,14 @@ def converge(task: Task, start: Point, rounding: Rounding, rounds: int = _ROUNDS
             break
         residual, model = done.residual, done.point.model
     return replace(done, settled=False)
+
+
+def try_to_separate(task: Task) -> Point:
+    """A few rounds towards a hard margin: they end with the classes apart, or with α high where they are not."""
+    for done, _ in islice(_rounds(task, task.origin(), first_rounding(task)), 4):
+        if done.point.margins.min() > 0:
+            break
+    return task.point(done.point.model, done.point.shares)
 
 
 def noise_of(rows: Rows, point: Point) -> float:
@@ -146,7 +155,8 @@ def _rounds(task: Task, point: Point, rounding: Rounding, exact: bool = False) -
     width, reach = rounding
     widest_range, residual = float((task.upper - task.lower).max()), 0.0
     while True:
-        done = run_round(task, point, stiffness_of(task, width, reach), unrest=0 if exact and width < 1e-4 else 0.15)
+        with threads.suited_to(task.rows.X):
+            done = run_round(task, point, stiffness_of(task, width, reach), 0 if exact and width < 1e-4 else _UNREST)
         factor = 100 if done.steps == 1 and width < 0.01 else 8 if done.steps <= 2 else 4
         largest = float(np.abs(done.point.shares).max())
         if largest > (0.6 if done.residual > 0.9 else 1.2) * reach and reach < widest_range:

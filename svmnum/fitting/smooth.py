@@ -43,7 +43,7 @@ def candidates(rows: Rows, curve: Curve) -> Iterator[tuple[np.ndarray, Dual]]:
     yield model, _dual(rows, curve, response)
     # Newton's method stalls at a kink. The method of multipliers rounds it off.
     response = response._replace(alpha=np.zeros(len(rows)))
-    for width in [1, 0.1, 0.01, 1e-3, 1e-4, *[1e-5] * 5]:
+    for width in [1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-5, 1e-6, 1e-7, 1e-8, 1e-5, 1e-5]:
         model, response = _newton(rows, _rounded(rows, curve, response.alpha, rows.cost / width), model, steps=30)
         yield model, _dual(rows, curve, response)
 
@@ -69,7 +69,7 @@ def _newton(
             if size < 1e-12 or size > last / 4:
                 return model + direction, Response(response.alpha - stiffness * change, stiffness, margins + change)
         length, response = _search(respond, response, margins, direction, change, float(gradient @ direction))
-        if not length > 0:
+        if not length * size > 1e-13:
             break
         model, margins, last = model + length * direction, margins + length * change, size
     return model, response

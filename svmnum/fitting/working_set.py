@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from derivations.svm.working_set import working_set_problem
-from derivations.transforms.blocks import Blocks
 from derivations.transforms.reading import read_blocks
 from svmnum.errors import SvmError
+from svmnum.fitting import threads
 from svmnum.fitting.hessian import dense
 from svmnum.fitting.rows import Point, Task
 from svmnum.qp.fill import fill
@@ -49,7 +49,7 @@ def _least(values: np.ndarray, count: int) -> np.ndarray:
 
 def _solve_all(task: Task) -> Point | None:
     rows = task.rows
-    blocks: Blocks = read_blocks(working_set_problem(task.ramps.loss))
+    blocks = read_blocks(working_set_problem(task.ramps.loss))
     # Moving the origin and changing the unit of length leave the problem as it is, and help cvxopt.
     X = dense(rows.X)
     centre = X.mean(axis=0)
@@ -58,7 +58,8 @@ def _solve_all(task: Task) -> Point | None:
     v, v0 = rows.pull[:-1] - rows.pull[-1] * centre, rows.pull[-1]
     values = {"x": X / unit, "y": rows.y, "c": rows.cost * unit**2, "v": v * unit, "v0": v0 * unit**2}
     try:
-        solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
+        with threads.suited_to(X):
+            solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
     except SvmError:
         return None
     if not max(solution.gap, solution.primal_residual, solution.dual_residual) < 1e-3:

@@ -33,11 +33,6 @@ def skewed(n, p, zeros=0.0, seed=0):
     return np.round(X * np.logspace(-1, 2.5, p), 3), y
 
 
-def separable(n, p):
-    X, y = gaussians(n, p, wrong=0)
-    return X, y
-
-
 def tf_idf(n, p, words, seed=0):
     """Rows of unit length, each with about `words` different words drawn by Zipf's law."""
     rng = np.random.default_rng(seed)
