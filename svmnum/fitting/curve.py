@@ -25,6 +25,11 @@ class Curve:
 
     loss: Loss
 
+    @property
+    def has_cases(self) -> bool:
+        """Whether the slope is given piece by piece, and so may jump."""
+        return isinstance(self.loss.subgradient, t.Cases)
+
     def value(self, margins: np.ndarray) -> np.ndarray:
         return _values(self.loss.formula, margins)
 

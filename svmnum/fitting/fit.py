@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import linalg
 
-from svmnum import inputs
+from svmnum import inputs, memory
 from svmnum.errors import AccuracyWarning, NotSeparableError, SvmError
 from svmnum.fitting import intercept, routes, smooth, threads
 from svmnum.fitting.curve import Curve
@@ -78,6 +78,9 @@ def fit_request(request: Request, tol: float) -> FitResult:
 
 def _candidates(request: Request, tol: float) -> Iterator[tuple[np.ndarray, Dual, tuple[float, float]]]:
     """Models, each with its lower bound and with how far down and up its intercept may move."""
+    if isinstance(request.rows.X, np.ndarray):
+        n, p = request.rows.X.shape
+        memory.require(100 * min(n, p) ** 2, f"a fit of {n:,} × {p:,} values", "use fewer, or a sparse matrix")
     if isinstance(request.loss, Curve):
         for model, dual in smooth.candidates(request.rows, request.loss):
             model, leeway = intercept.flat_stretch(request.rows, request.loss, model)

@@ -44,14 +44,14 @@ def ramp_dual(task: Task, point: Point) -> Dual:
         miss = theta - best.theta
         if not miss @ miss > NEGLIGIBLE * max(abs(best.value), theta @ theta):
             break
-        shares = _balanced(task, _mended(task, shares, miss))
+        shares = _balanced(task, mended(task, shares, miss))
         if not (dual := _ramp_dual(task, shares)).value > best.value:
             break
         best = dual
     return best
 
 
-def _mended(task: Task, shares: np.ndarray, miss: np.ndarray) -> np.ndarray:
+def mended(task: Task, shares: np.ndarray, miss: np.ndarray) -> np.ndarray:
     """Move a few free shares so that Σ α y x gains `miss`. A few round better than many, whose errors would add up."""
     room = np.minimum(shares - task.lower, task.upper - shares)
     ramp, row = np.nonzero(room > 0)

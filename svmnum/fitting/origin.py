@@ -9,6 +9,7 @@ from svmnum.fitting.hessian import dense
 from svmnum.inputs import Matrix
 
 _FAR = 1000  # a column is far out if its size is this many times its range
+_COSTLY = 10**6  # entries
 
 
 def recentre(X: Matrix) -> tuple[Matrix, np.ndarray]:
@@ -17,14 +18,13 @@ def recentre(X: Matrix) -> tuple[Matrix, np.ndarray]:
     first = dense(X[:1])[0]
     shift = np.zeros(p)
     far = np.flatnonzero(first)
-    sample = dense(X[:: n // 32 + 1][:, far])
-    far = far[_FAR * np.ptp(sample, axis=0) < np.abs(first[far])]
-    for j in far:
-        column = dense(X[:, [j]])
-        low, high = column.min(), column.max()
-        # A constant of modest size does no harm, and is not worth a copy of X.
-        if _FAR * (high - low) < abs(low) and (high > low or abs(low) > _FAR):
-            shift[j] = first[j]
+    ranges = np.ptp(dense(X[:: n // 32 + 1][:, far]), axis=0)
+    suspect = _FAR * ranges < np.abs(first[far])
+    if X.size > _COSTLY:  # a constant no larger than other columns' ranges does no harm, and is not worth a copy of X
+        suspect &= (ranges > 0) | (np.abs(first[far]) > ranges.max(initial=0))
+    far = far[suspect]
+    for group in np.array_split(far, 1 + len(far) // max(_COSTLY // n, 1)):
+        shift[group] = np.where(_FAR * np.ptp(dense(X[:, group]), axis=0) < np.abs(first[group]), first[group], 0)
     if not shift.any():
         return X, shift
     if isinstance(X, np.ndarray):

@@ -8,12 +8,12 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from svmnum import memory
 from svmnum.errors import DataError
 from svmnum.fitting import search, wide
 from svmnum.fitting.hessian import DENSE_WIDTH
+from svmnum.fitting.lower_bound import mended
 from svmnum.fitting.newton import Round
-from svmnum.fitting.ramps import WALL, total
+from svmnum.fitting.ramps import WALL
 from svmnum.fitting.rows import Point, Rows, Task
 
 _SEPARATING_WIDTH = 100  # with more columns, a few Newton rounds cost less than comparing the hulls
@@ -60,7 +60,6 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
         point, steady = task.point(lift(done.point.model), done.point.shares), _is_steady(inside, done)
     else:
         if is_dense or rows.width <= DENSE_WIDTH:
-            memory.require(100 * rows.width**2, f"a fit of {rows.width:,} columns", "use fewer, or a sparse matrix")
             done = search.solve(task)
         else:
             done = search.converge(task, start or task.origin(), search.first_rounding(task))
@@ -140,6 +139,10 @@ def _without_noise(task: Task, point: Point) -> Point:
     rows, model = task.rows, point.model
     if rows.lengths @ np.abs(model[:-1]) > 1e-11 * np.sqrt(len(rows)):
         return point
-    if (np.abs(rows.combination(point.alpha)[:-1]) > 1e3 * rows.combination_noise(total(point.shares))).any():
-        return point
-    return task.point(np.append(np.zeros(rows.width), model[-1]), point.shares)
+    zero = task.point(np.append(np.zeros(rows.width), model[-1]), point.shares)
+    for _ in range(1 if task.ramps.curved else 3):
+        combined = rows.combination(zero.alpha)[:-1]
+        if (np.abs(combined) <= 100 * rows.combination_noise(zero.alpha)).all():
+            return zero
+        zero = replace(zero, shares=mended(task, zero.shares, -combined))
+    return point

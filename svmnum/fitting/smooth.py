@@ -37,20 +37,28 @@ def candidates(rows: Rows, curve: Curve) -> Iterator[tuple[np.ndarray, Dual]]:
     if wide.is_wide(rows):
         inside, lift = wide.reduce(rows)
         model = lift(_newton(inside, plain, np.zeros(inside.width + 1))[0])
-    model, response = _newton(rows, plain, model)
-    yield model, _dual(rows, curve, response)
-    model, response = _newton(replace(rows, careful=True), plain, model, steps=5)
-    yield model, _dual(rows, curve, response)
-    # Newton's method stalls at a kink. The method of multipliers rounds it off.
-    response = response._replace(alpha=np.zeros(len(rows)))
-    for width in [1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-5, 1e-6, 1e-7, 1e-8, 1e-5, 1e-5]:
-        model, response = _newton(rows, _rounded(rows, curve, response.alpha, rows.cost / width), model, steps=30)
+    model, response, converged = _newton(rows, plain, model)
+    if converged:
         yield model, _dual(rows, curve, response)
+        model, response, _ = _newton(replace(rows, careful=True), plain, model, steps=5)
+    stalled = model, _dual(rows, curve, response)
+    if converged or not curve.has_cases:
+        yield stalled
+    if curve.has_cases:
+        # Newton's method stalls at a kink. The method of multipliers rounds it off.
+        alpha = np.zeros(len(rows))
+        for count, width in enumerate([1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-6, 1e-7, 1e-8, 1e-5, 1e-5]):
+            model, response, _ = _newton(rows, _rounded(rows, curve, alpha, rows.cost / width), model, steps=30)
+            alpha = response.alpha
+            if count >= 6:
+                yield model, _dual(rows, curve, response)
+        yield stalled
 
 
 def _newton(
     rows: Rows, respond: Callable[[np.ndarray], Response], model: np.ndarray, steps: int = _STEPS
-) -> tuple[np.ndarray, Response]:
+) -> tuple[np.ndarray, Response, bool]:
+    """The model that is reached, the response there, and whether the steps had shrunk to rounding error."""
     margins = rows.margins(model)
     response, last = respond(margins), np.inf
     for _ in range(steps):
@@ -67,12 +75,13 @@ def _newton(
             stiffness = np.zeros(len(rows))
             stiffness[band] = response.stiffness[band]
             if size < 1e-12 or size > last / 4:
-                return model + direction, Response(response.alpha - stiffness * change, stiffness, margins + change)
+                response = Response(response.alpha - stiffness * change, stiffness, margins + change)
+                return model + direction, response, True
         length, response = _search(respond, response, margins, direction, change, float(gradient @ direction))
         if not length * size > 1e-13:
             break
         model, margins, last = model + length * direction, margins + length * change, size
-    return model, response
+    return model, response, False
 
 
 def _search(

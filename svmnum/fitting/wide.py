@@ -28,7 +28,6 @@ def reduce(rows: Rows) -> tuple[Rows, Callable[[np.ndarray], np.ndarray]]:
 def _span(X: Matrix) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """The rows in an orthonormal basis of their span, and the way from such coordinates back to a θ."""
     n, p = X.shape
-    memory.require(80 * n * n, f"the inner products of {n:,} rows", "use fewer rows, or a sparse matrix")
     gram = X @ X.T
     gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
     # The factor's rows have the inner products of X's rows. Pivoting finds the rank.
