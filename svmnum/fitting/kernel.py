@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from svmnum import inputs
+from svmnum import inputs, threads
 from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
 from svmnum.fitting import accurate
 from svmnum.fitting.accurate import EPS
@@ -80,7 +80,8 @@ def fit_kernel(K: Any, y: Any, C: float = 1.0, sample_weight: Any = None, tol: f
         everyone[kept] = values
         return everyone
 
-    with np.errstate(all="ignore"):
+    # Only the working set is ever factored, and it is seldom more than a third of the rows.
+    with np.errstate(all="ignore"), threads.suited_to((len(gram) / 3) ** 3):
         task = KernelTask(gram if weights.all() else gram[np.ix_(kept, kept)], signs[kept], C * weights[kept])
         if math.inf > C and not (np.isfinite(task.cost.sum()) and task.cost.all()):
             raise DataError("C times sample_weight leaves the range of float64; for a hard margin use C=math.inf")

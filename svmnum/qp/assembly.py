@@ -15,7 +15,7 @@ from derivations.language.trees import names, subtrees
 from svmnum.errors import DataError
 from svmnum.inputs import as_array, as_gram, as_labels, as_matrix
 from svmnum.qp.evaluate import Evaluator
-from svmnum.qp.fill import fill
+from svmnum.qp.fill import FEATURES, fill
 from svmnum.qp.program import QP
 
 _ARGUMENTS = {"x": "X", "y": "y"}
@@ -127,7 +127,7 @@ def _checked(problem: Problem, given: dict[str, Any], X: Any, y: Any, gram: np.n
     for axis, counted in (("n", "observations"), ("p", "features")):
         if sizes.get(axis) == 0 or (axis not in sizes and (axis in needs or _counts(problem, axis))):
             raise DataError(f"nothing that was passed gives the number of {counted}, {axis}; pass X")
-    return data | sizes
+    return data | {"n": sizes.get("n", 0), FEATURES: sizes.get("p", 0)}
 
 
 def _counts(problem: Problem, axis: str) -> bool:

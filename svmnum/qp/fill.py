@@ -29,11 +29,12 @@ from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.program import QP
 from svmnum.qp.structure import BlockMatrix, Factored, Part, Structure, dense, lay_out, times
 
+FEATURES = "number of features"  # the key for p, since a user may call a parameter p
 _POINT = Item(POINTS, INDEX)
 
 
 def fill(blocks: Blocks, values: Mapping[str, Any], gram: np.ndarray | None = None) -> QP:
-    """The QP of these blocks. `values` holds float64 data by name; n and p may be left to "x" or `gram`."""
+    """The QP of these blocks. `values` holds float64 data by name; without "x" or `gram`, "n" and FEATURES too."""
     filler = _Filler(blocks, values, gram)
     with np.errstate(all="ignore"):
         G, h = filler.constraints(blocks.inequalities)
@@ -51,7 +52,7 @@ def fill(blocks: Blocks, values: Mapping[str, Any], gram: np.ndarray | None = No
 class _Filler:
     def __init__(self, blocks: Blocks, values: Mapping[str, Any], gram: np.ndarray | None) -> None:
         points = values.get("x") if gram is None else gram
-        n, p = (values.get("n", 0), values.get("p", 0)) if points is None else points.shape
+        n, p = (values.get("n", 0), values.get(FEATURES, 0)) if points is None else points.shape
         self.sizes: dict[Size, int] = {"1": 1, "n": n, "p": p}
         self.gram = gram
         self.evaluator = Evaluator({**values, "n": n}, gram)

@@ -51,7 +51,9 @@ class KKT:
         self.spans = _spans(self.sizes)
         self.places = [np.arange(span.start, span.stop) for span in self.spans]
         self.order, self.core = self._plan()
-        self._require_room(sum(self.sizes[node] for node in self.core))
+        width = sum(self.sizes[node] for node in self.core)
+        self._require_room(width)
+        self.work = max(*self.sizes, width) * width**2  # about the multiplications in one step
 
     def factor(self, weights: np.ndarray, spare: int | None = None) -> Solver:
         """A function that solves the system, with W = diag(weights), for a right-hand side.

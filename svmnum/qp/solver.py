@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from svmnum import threads
 from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
 from svmnum.inputs import as_positive
 from svmnum.qp.kkt import KKT
@@ -104,6 +105,7 @@ def optimize(qp: QP, tol: float = 1e-9, polish: bool = True) -> Solution:
     whole, searches = qp._structure, []
     with np.errstate(all="ignore"):
         kkt = KKT(whole)
+    with np.errstate(all="ignore"), threads.suited_to(kkt.work):
         for spare in _ATTEMPTS:
             try:
                 search = Search(whole, kkt, tol, spare)

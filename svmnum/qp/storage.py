@@ -35,7 +35,7 @@ def write(qp: Structure, path: str | os.PathLike[str]) -> None:
     if qp.labels is not None:
         arrays["y"] = qp.labels
     for name, blocks in (("P", qp.P), ("G", qp.G), ("A", qp.A)):
-        matrix = sparse.csr_array(blocks.build(name))
+        matrix = blocks.build(name, compressed=True)
         arrays |= {f"{name}_{field}": getattr(matrix, field) for field in ("data", "indices", "indptr", "shape")}
     with replacing(path) as file:
         np.savez(file, **arrays)

@@ -118,10 +118,10 @@ class BlockMatrix:
     def __abs__(self) -> BlockMatrix:
         return BlockMatrix(self.rows, self.columns, tuple((r, c, abs(part)) for r, c, part in self.parts))
 
-    def build(self, name: str) -> Matrix:
-        """The whole matrix: a numpy array where every block is full, else CSR. `name` is for the refusal."""
+    def build(self, name: str, compressed: bool = False) -> Matrix:
+        """The whole matrix: CSR, or unless `compressed` an array where every block is full. `name` is for a refusal."""
         full = {(r, c) for r, c, part in self.parts if part.ndim == 2 and not sparse.issparse(part)}
-        all_full = bool(full) and len(full) == len(self.rows) * len(self.columns)
+        all_full = not compressed and bool(full) and len(full) == len(self.rows) * len(self.columns)
         entries = sum(np.prod(p.shape, dtype=float) if isinstance(p, Factored) else p.size for _, _, p in self.parts)
         memory.require(
             (16 if all_full else 48) * entries,

@@ -63,7 +63,7 @@ def audit(qp: QP, P: Any, q: Any, G: Any, h: Any, A: Any = None, b: Any = None) 
     if width != whole.q.size:
         return Audit(False, [_wrong_width(width, whole.P.columns)], tuple(qp.columns))
     P, asymmetry = _symmetric(P, tol)
-    our_P = sparse.csr_array(qp.P)
+    our_P = sparse.csr_array(whole.P.build("P", compressed=True))
     ours = [_rows(qp.G, qp.h, "Gh", width), _rows(qp.A, qp.b, "Ab", width)]
     results = []
     for order in _likely_orders(whole.P.columns, _traits(our_P, whole.q, ours), _traits(P, q, theirs)):

@@ -138,3 +138,15 @@ def test_what_is_no_qp_is_refused():
         svmnum.assemble(dual(soft_margin_qp), X, Y, C=1)
     with pytest.raises(svmnum.DataError, match="not positive semidefinite"):
         svmnum.assemble(SOFT_DUAL, gram=1 - np.eye(3), y=Y, C=1)
+
+
+@pytest.mark.parametrize("name", ["p", "problem", "X", "gram", "values"])
+def test_a_parameter_may_have_any_name(name):
+    problem = Problem(minimize=f"norm(theta)**2 + {name} * dot(theta, sum(x[i]))", over="theta")
+    assert svmnum.assemble(problem, X, values={name: 7}).q.tolist() == [28, 7]
+
+
+def test_without_X_the_other_values_give_the_sizes():
+    problem = Problem(minimize="norm(theta - w)**2 + sum((a[i] - t[i])**2) / n", over="theta, a")
+    solution = svmnum.solve(svmnum.assemble(problem, w=[1, 2], t=[3, 4, 5]))
+    assert [*solution["theta"], *solution["a"]] == pytest.approx([1, 2, 3, 4, 5])
