@@ -67,7 +67,7 @@ def _snapped(task: Task, point: Point) -> np.ndarray:
     snapped[ramp[close], row[close]] = nearest[close]
     # The move must also be lost in the rounding of Σ α y x, or it would spoil the certificate.
     rows, alpha = task.rows, total(shares)
-    moved = rows.combination(total(snapped) - alpha)
-    harmless = np.abs(moved[:-1]) <= 1e3 * rows.combination_noise(alpha) + 1e-12 * np.linalg.norm(point.model[:-1])
-    balanced = abs((total(snapped) * rows.y).sum()) <= 4 * EPS * np.abs(shares).sum()
-    return snapped if harmless.all() and (balanced or not close.all()) else shares
+    moved, size = rows.combination(total(snapped) - alpha)[:-1], np.abs(shares).sum()
+    lost = np.abs(moved) <= 1e3 * rows.combination_noise(alpha) + 1e-12 * np.linalg.norm(point.model[:-1])
+    balanced = abs((total(snapped) * rows.y).sum()) <= 4 * EPS * size
+    return snapped if lost.all() and moved @ moved <= 1e-13 * size and (balanced or not close.all()) else shares

@@ -21,9 +21,10 @@ from svmnum.fitting.rows import Point, Rows, Task
 _ROUNDS = 60
 _NARROWEST = 1e-13
 _LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
-_SCREENED_ROWS = 4000  # with fewer rows, leaving some out saves less than it costs
+_SCREENED_ROWS = 6000  # with fewer rows, leaving some out saves less than it costs
 _UNREST = 0.15  # the share of the band that may still change sides when a rough round ends
 _GROWTH = 8  # from one sample to the next
+_ERROR = 2.5  # the margins from a sample of k rows are off by about this times √(p/k)
 
 
 class Rounding(NamedTuple):
@@ -35,7 +36,7 @@ def solve(task: Task) -> Round:
     """The optimum, if the round that is returned has settled."""
     if len(task.rows) <= working_set.capacity(task):
         return _finish(task, task.origin(), first_rounding(task))
-    return _narrow(task, *_from_sample(task, first_rounding(task)))
+    return _narrow(task, *_from_sample(task))
 
 
 def polish(task: Task, start: Point) -> Round:
@@ -76,7 +77,7 @@ def noise_of(rows: Rows, point: Point) -> float:
 
 def first_rounding(task: Task) -> Rounding:
     mean_square = float(task.rows.lengths @ task.rows.lengths) / len(task.rows)
-    return Rounding(1.5, min(1e4 / (mean_square or 1), float((task.upper - task.lower).max())) or 1.0)
+    return Rounding(1.5, min(1e6 / (mean_square or 1), float((task.upper - task.lower).max())) or 1.0)
 
 
 def _narrow(task: Task, start: Point, rounding: Rounding) -> Round:
@@ -126,12 +127,12 @@ def _finish(task: Task, start: Point, rounding: Rounding) -> Round:
     return converge(task, start, rounding)
 
 
-def _from_sample(task: Task, rounding: Rounding) -> tuple[Point, Rounding]:
+def _from_sample(task: Task) -> tuple[Point, Rounding]:
     """A start from the optimum of a random sample, with kinks as narrow as the sample's error allows."""
     rows = task.rows
     size = len(rows) // _GROWTH
     if size < max(500, 10 * rows.width):
-        return task.origin(), rounding
+        return task.origin(), first_rounding(task)
     # A rare class is sampled more densely, and each row costs as much as the rows that it stands for.
     positive = rows.y > 0
     count = np.count_nonzero(positive)
@@ -140,8 +141,8 @@ def _from_sample(task: Task, rounding: Rounding) -> tuple[Point, Rounding]:
     cost = rows.cost[chosen] / rates[positive[chosen].astype(int)]
     sample = replace(rows, X=rows.take(chosen), y=rows.y[chosen], cost=cost, lengths=rows.lengths / _GROWTH**0.5)
     part = Task(sample, task.ramps)
-    error = 4 * np.sqrt((rows.width + 1) / len(chosen))
-    for done, rounding in islice(_rounds(part, *_from_sample(part, rounding)), _ROUNDS):  # noqa: B020
+    error = _ERROR * np.sqrt((rows.width + 1) / len(chosen))
+    for done, rounding in islice(_rounds(part, *_from_sample(part)), _ROUNDS):
         if rounding.width <= error and done.residual <= 2 * error:
             break
     # Starting each share halfway puts the band evenly about its kink.

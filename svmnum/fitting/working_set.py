@@ -29,7 +29,8 @@ def solve_near(task: Task, start: Point) -> Point | None:
         return _solve_all(task)
     distance = task.distance(start)
     if not task.ramps.curved:
-        size = int(np.clip(1.5 * np.count_nonzero(distance == 0), size, 3 * size))  # ties swell the band
+        band = np.count_nonzero(distance == 0)
+        size = int(min(1.3 * band + task.rows.width / 2 + 40, 3 * size))  # ties can swell the band without limit
     chosen = _least(distance, size)
     for _ in range(_ATTEMPTS):
         part = _solve_all(task.restrict(chosen, start)[0])
