@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import linalg
 
-from svmnum import inputs, memory
+from svmnum import inputs, memory, threads
 from svmnum.errors import AccuracyWarning, NotSeparableError, SvmError
-from svmnum.fitting import intercept, routes, smooth, threads
+from svmnum.fitting import intercept
 from svmnum.fitting.curve import Curve
 from svmnum.fitting.lower_bound import Dual, ramp_dual, relative_gap
 from svmnum.fitting.request import Request, read_request
 from svmnum.fitting.result import FitResult
-from svmnum.fitting.rows import Task
+from svmnum.fitting.rows import Task, rows_of
+from svmnum.fitting.solvers import routes, smooth
 from svmnum.fitting.upper_bound import best_rounding
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def fit(
 def fit_request(request: Request, tol: float) -> FitResult:
     """The first candidate that closes the gap, or else the best, with a warning."""
     best: FitResult | None = None
-    with np.errstate(all="ignore"), threads.suited_to(request.rows.X):
+    with np.errstate(all="ignore"), threads.suited_to(request.rows.work):
         for model, dual, leeway in _candidates(request, tol):
             if not np.isfinite(model).all():
                 continue
@@ -78,20 +79,28 @@ def fit_request(request: Request, tol: float) -> FitResult:
 
 def _candidates(request: Request, tol: float) -> Iterator[tuple[np.ndarray, Dual, tuple[float, float]]]:
     """Models, each with its lower bound and with how far down and up its intercept may move."""
-    if isinstance(request.rows.X, np.ndarray):
-        n, p = request.rows.X.shape
+    rows, shift, filled = request.rows, request.shift, None
+    if isinstance(rows.X, np.ndarray):
+        n, p = rows.X.shape
         memory.require(100 * min(n, p) ** 2, f"a fit of {n:,} × {p:,} values", "use fewer, or a sparse matrix")
+    elif 0 < 2 * np.count_nonzero(rows.lengths) < rows.width:
+        filled = np.flatnonzero(rows.lengths)  # hashed features leave most columns empty, and those have θ = 0
+        rows, shift = rows_of(rows.X[:, filled], rows.y, rows.cost), shift[filled]
+
+    def widened(model: np.ndarray) -> np.ndarray:
+        return model if filled is None else np.bincount(np.append(filled, request.rows.width), model)
+
     if isinstance(request.loss, Curve):
-        for model, dual in smooth.candidates(request.rows, request.loss):
-            model, leeway = intercept.flat_stretch(request.rows, request.loss, model)
-            yield model, dual, leeway
+        for model, dual in smooth.candidates(rows, request.loss):
+            model, leeway = intercept.flat_stretch(rows, request.loss, model)
+            yield widened(model), dual, leeway
         return
-    task = Task(request.rows, request.loss)
+    task = Task(rows, request.loss)
     try:
-        for point in routes.candidates(task, request.shift, tol):
+        for point in routes.candidates(task, shift, tol):
             if np.isfinite(point.model).all():
                 point, leeway = intercept.settle(task, point)
-                yield point.model, ramp_dual(task, point), leeway
+                yield widened(point.model), ramp_dual(task, point), leeway
     except NotSeparableError as error:
         error.weights = request.for_all_rows(error.weights)
         raise

@@ -13,9 +13,8 @@ from scipy import linalg
 
 from svmnum.fitting import accurate
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.hessian import dense
 from svmnum.fitting.ramps import total
-from svmnum.fitting.rows import Point, Rows, Task
+from svmnum.fitting.rows import Point, Rows, Task, dense
 
 NEGLIGIBLE = 1e-12  # a relative error that is not worth doubled precision
 _MOST_MENDED = 2 * 10**6  # entries of X

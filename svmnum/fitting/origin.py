@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from svmnum.fitting import accurate
-from svmnum.fitting.hessian import dense
+from svmnum.fitting.rows import dense
 from svmnum.inputs import Matrix
 
 _FAR = 1000  # a column is far out if its size is this many times its range

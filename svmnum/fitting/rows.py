@@ -11,6 +11,8 @@ from svmnum.fitting import accurate
 from svmnum.fitting.ramps import Ramps, total
 from svmnum.inputs import Matrix
 
+_DENSE_WIDTH = 1500
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -47,6 +49,16 @@ class Rows:
     def width(self) -> int:
         return self.X.shape[1]
 
+    @property
+    def stays_sparse(self) -> bool:
+        """Whether X is sparse and too wide for a dense Hessian."""
+        return not isinstance(self.X, np.ndarray) and self.width > _DENSE_WIDTH
+
+    @property
+    def work(self) -> int:
+        """The multiplications in the largest dense product."""
+        return 0 if self.stays_sparse else len(self) * self.width * min(len(self), self.width)
+
     def margins(self, model: np.ndarray) -> np.ndarray:
         if self.careful:
             return self.y * accurate.product(self.X, model[:-1], model[-1])
@@ -80,6 +92,10 @@ class Rows:
         # `take` is the quicker, but it would first copy all of an array that is stored by columns.
         by_rows = isinstance(self.X, np.ndarray) and self.X.flags.c_contiguous
         return self.X.take(chosen, axis=0) if by_rows else self.X[chosen]
+
+
+def dense(block: Matrix) -> np.ndarray:
+    return block if isinstance(block, np.ndarray) else block.toarray()
 
 
 def rows_of(X: Matrix, y: np.ndarray, cost: np.ndarray) -> Rows:

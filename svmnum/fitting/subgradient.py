@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmnum import memory
+from svmnum import memory, threads
 from svmnum.errors import DataError
-from svmnum.fitting import threads
 from svmnum.fitting.curve import Curve
 from svmnum.fitting.request import as_loss, read_request
 
@@ -64,7 +63,7 @@ def subgradient_descent(
     spread = math.sqrt(variance) if variance > 0 else 1.0
     model = best = np.zeros(rows.width + 1)
     history, least = [], math.inf
-    with np.errstate(all="ignore"), threads.suited_to(rows.X):
+    with np.errstate(all="ignore"), threads.suited_to(rows.work):
         for length in np.geomspace(1, 1e-4, steps + 1):
             margins = rows.margins(model)
             history.append(float(model[:-1] @ model[:-1] / 2 + rows.cost @ curve.value(margins)))

@@ -92,7 +92,7 @@ def test_scikit_learn_never_does_better(C, closeness):
 
 @pytest.mark.parametrize("n", [50, 20_000])
 def test_cvxopt_gets_a_small_generated_qp_whose_answer_is_the_optimum(n, monkeypatch):
-    from svmnum.fitting import working_set
+    from svmnum.fitting.solvers import working_set
 
     sizes, solutions = [], []
     solve, optimize = cvxopt.solvers.qp, working_set.optimize

@@ -1,6 +1,7 @@
 """Each route gives the optimum, and no solver's word is taken for it."""
 
 import math
+import sys
 import tracemalloc
 from dataclasses import replace
 from fractions import Fraction
@@ -11,7 +12,8 @@ from scipy import sparse
 
 import svmnum
 from svmnum import AccuracyWarning, DataError, NotSeparableError, memory
-from svmnum.fitting import accurate, routes, working_set
+from svmnum.fitting import accurate
+from svmnum.fitting.solvers import routes, working_set
 
 
 def noisy_labels(X, seed=0, wrong=0.1):
@@ -50,7 +52,8 @@ SHAPES = {
     "wide": lambda: gaussian(60, 3000),
     "wide, of low rank": lambda: gaussian(60, 5) @ gaussian(5, 500),
     "wide and unscaled": lambda: gaussian(40, 200) * np.logspace(-2, 6, 200),
-    "sparse, few rows": lambda: words(200, 20_000),
+    "sparse, few rows": lambda: words(400, 20_000),
+    "sparse, mostly empty columns": lambda: sparse.kron(words(900, 30), np.eye(1, 10_000), format="csr"),
     "sparse and wide": lambda: words(3200, 5000),
 }
 
@@ -83,7 +86,8 @@ def test_sparse_data_works_without_numba(shape, loss, monkeypatch):
     X = SHAPES[shape]()
     y = noisy_labels(X)
     usual = svmnum.fit(X, y, loss=loss)
-    monkeypatch.setattr(routes, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "numba", None)
+    monkeypatch.setitem(sys.modules, "svmnum.fitting.solvers.coordinate", None)
     assert np.linalg.norm(svmnum.fit(X, y, loss=loss).theta - usual.theta) <= 1e-6 * np.linalg.norm(usual.theta)
 
 

@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmnum.fitting import threads, working_set
+from svmnum import threads
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.newton import Round, run_round, stiffness_of
 from svmnum.fitting.rows import Point, Rows, Task
+from svmnum.fitting.solvers import working_set
+from svmnum.fitting.solvers.newton import Round, run_round, stiffness_of
 
 _ROUNDS = 60
 _NARROWEST = 1e-13
@@ -156,7 +157,7 @@ def _rounds(task: Task, point: Point, rounding: Rounding, exact: bool = False) -
     width, reach = rounding
     widest_range, residual = float((task.upper - task.lower).max()), 0.0
     while True:
-        with threads.suited_to(task.rows.X):
+        with threads.suited_to(task.rows.work):
             done = run_round(task, point, stiffness_of(task, width, reach), 0 if exact and width < 1e-4 else _UNREST)
         factor = 100 if done.steps == 1 and width < 0.01 else 8 if done.steps <= 2 else 4
         largest = float(np.abs(done.point.shares).max())

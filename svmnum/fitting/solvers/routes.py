@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib.util import find_spec
+from importlib import import_module
 
 import numpy as np
 
 from svmnum.errors import DataError
-from svmnum.fitting import search, wide
-from svmnum.fitting.hessian import DENSE_WIDTH
 from svmnum.fitting.lower_bound import mended
-from svmnum.fitting.newton import Round
 from svmnum.fitting.ramps import WALL
 from svmnum.fitting.rows import Point, Rows, Task
+from svmnum.fitting.solvers import search, wide
+from svmnum.fitting.solvers.newton import Round
 
 _SEPARATING_WIDTH = 100  # with more columns, a few Newton rounds cost less than comparing the hulls
-_COORDINATE_WIDTH = 300  # sparse data with more columns starts with coordinate ascent
+_COORDINATE_SIZE = 300  # sparse data with more rows and more columns starts with coordinate ascent
 
 
 def candidates(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
@@ -37,10 +36,9 @@ def candidates(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
 
 
 def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
-    rows = task.rows
-    is_dense, start = isinstance(rows.X, np.ndarray), None
-    if not is_dense and rows.width > _COORDINATE_WIDTH and find_spec("numba"):
-        from svmnum.fitting.coordinate import ascend
+    rows, start = task.rows, None
+    if not isinstance(rows.X, np.ndarray) and min(rows.X.shape) > _COORDINATE_SIZE and _has_numba():
+        from svmnum.fitting.solvers.coordinate import ascend
 
         start, reached = ascend(task, task.origin(), min(tol, 1e-8) * 3, passes=500)
         for accuracy in (min(tol, 1e-8) / 30, 1e-13):
@@ -51,7 +49,7 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
         start = search.try_to_separate(task)
     reduced = wide.reduce(rows) if wide.is_wide(rows) else None
     if task.ramps is WALL and not _plainly_separable(rows, start, reduced[0] if reduced else None):
-        from svmnum.fitting.separability import require_separable
+        from svmnum.fitting.solvers.separability import require_separable
 
         require_separable(rows, shift, None if start is None else start.alpha)
     if reduced is not None:
@@ -59,10 +57,10 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
         done = search.solve(Task(inside, task.ramps))
         point, steady = task.point(lift(done.point.model), done.point.shares), _is_steady(inside, done)
     else:
-        if is_dense or rows.width <= DENSE_WIDTH:
-            done = search.solve(task)
-        else:
+        if rows.stays_sparse:
             done = search.converge(task, start or task.origin(), search.first_rounding(task))
+        else:
+            done = search.solve(task)
         point, steady = done.point, _is_steady(rows, done)
     if steady:
         yield point
@@ -71,8 +69,16 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
     yield refined.point
     if not steady:
         yield point
-    if not refined.settled and (is_dense or rows.width <= DENSE_WIDTH):
+    if not refined.settled and not rows.stays_sparse:
         yield search.converge(careful, careful.origin(), search.first_rounding(careful)).point
+
+
+def _has_numba() -> bool:
+    try:
+        import_module("numba")
+    except ImportError:  # also raised by one that does not suit the installed numpy
+        return False
+    return True
 
 
 def _plainly_separable(rows: Rows, start: Point | None, inside: Rows | None) -> bool:

@@ -5,6 +5,9 @@ The constraint Σ α y = 0 is kept by an augmented Lagrangian, whose multiplier 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import numba
 import numpy as np
 from scipy import sparse
@@ -28,7 +31,15 @@ def ascend(task: Task, start: Point, accuracy: float, passes: int) -> tuple[Poin
     return task.point(model, shares), reached
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _compiled(function: Callable[..., bool]) -> Callable[..., bool]:
+    jit = partial(numba.njit, function, nogil=True, fastmath={"reassoc", "contract"})
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # no folder for the cache is writable
+        return jit()
+
+
+@_compiled
 def _ascend(
     data: np.ndarray,
     indices: np.ndarray,

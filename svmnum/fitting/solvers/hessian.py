@@ -10,10 +10,8 @@ from scipy import sparse
 from scipy.linalg.blas import dtrsv
 from scipy.sparse.linalg import LinearOperator, cg
 
-from svmnum.fitting.rows import Rows
-from svmnum.inputs import Matrix
+from svmnum.fitting.rows import Rows, dense
 
-DENSE_WIDTH = 1500  # sparse data with more columns than this never gets a dense Hessian
 _BLOCK = 1 << 18  # entries that are made dense at once
 _LEAST_PIVOT = 1e-11  # relative to its diagonal entry; below this a Cholesky factor has too few digits left
 
@@ -27,7 +25,7 @@ class Factor(NamedTuple):
 
 def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
     """Factorise the Hessian. Only the rows in `band`, at least one, have a weight."""
-    if not isinstance(rows.X, np.ndarray) and rows.width > DENSE_WIDTH:
+    if rows.stays_sparse:
         return _iterative(rows.take(band), weights)
     height = max(_BLOCK // rows.width, 2 * rows.width)
     first = dense(rows.take(band[:height]))
@@ -53,10 +51,6 @@ def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
         return step
 
     return Factor(solve_uncentred, pivot)
-
-
-def dense(block: Matrix) -> np.ndarray:
-    return block if isinstance(block, np.ndarray) else block.toarray()
 
 
 def _weighted(block: np.ndarray, roots: np.ndarray) -> np.ndarray:

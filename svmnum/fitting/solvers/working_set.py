@@ -7,9 +7,7 @@ import numpy as np
 from derivations.svm.working_set import working_set_problem
 from derivations.transforms.reading import read_blocks
 from svmnum.errors import SvmError
-from svmnum.fitting import threads
-from svmnum.fitting.hessian import dense
-from svmnum.fitting.rows import Point, Task
+from svmnum.fitting.rows import Point, Task, dense
 from svmnum.qp.fill import fill
 from svmnum.qp.solver import optimize
 
@@ -59,8 +57,7 @@ def _solve_all(task: Task) -> Point | None:
     v, v0 = rows.pull[:-1] - rows.pull[-1] * centre, rows.pull[-1]
     values = {"x": X / unit, "y": rows.y, "c": rows.cost * unit**2, "v": v * unit, "v0": v0 * unit**2}
     try:
-        with threads.suited_to(X):
-            solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
+        solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
     except SvmError:
         return None
     if not max(solution.gap, solution.primal_residual, solution.dual_residual) < 1e-3:

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.hessian import Factor, factorise
 from svmnum.fitting.ramps import total
 from svmnum.fitting.rows import Point, Task
+from svmnum.fitting.solvers.hessian import Factor, factorise
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,7 @@ from scipy.optimize import nnls
 from svmnum.errors import NotSeparableError
 from svmnum.fitting import accurate
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.hessian import dense
-from svmnum.fitting.rows import Rows
+from svmnum.fitting.rows import Rows, dense
 
 _ROUNDS = 100
 _MOST_ENTRIES = 2 * 10**7  # of sparse rows that are made dense
