@@ -24,6 +24,7 @@ _NARROWEST = 1e-13
 _LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
 _SCREENED_ROWS = 6000  # with fewer rows, leaving some out saves less than it costs
 _UNREST = 0.15  # the share of the band that may still change sides when a rough round ends
+_SEED = 0x5EED_5A3F  # not one that the user's data is likely to have come from
 _GROWTH = 8  # from one sample to the next
 _ERROR = 2.5  # the margins from a sample of k rows are off by about this times √(p/k)
 
@@ -134,14 +135,9 @@ def _from_sample(task: Task) -> tuple[Point, Rounding]:
     size = len(rows) // _GROWTH
     if size < max(500, 10 * rows.width):
         return task.origin(), first_rounding(task)
-    # A rare class is sampled more densely, and each row costs as much as the rows that it stands for.
-    positive = rows.y > 0
-    count = np.count_nonzero(positive)
-    rates = np.minimum(size / 2 / np.array([len(rows) - count, count]), 1)
-    chosen = np.flatnonzero(np.random.default_rng(0).random(len(rows)) < np.where(positive, rates[1], rates[0]))
-    cost = rows.cost[chosen] / rates[positive[chosen].astype(int)]
-    sample = replace(rows, X=rows.take(chosen), y=rows.y[chosen], cost=cost, lengths=rows.lengths / _GROWTH**0.5)
-    part = Task(sample, task.ramps)
+    chosen, stands_for = _sample(rows.y, size)
+    cost, lengths = rows.cost[chosen] * stands_for, rows.lengths / _GROWTH**0.5
+    part = Task(replace(rows, X=rows.take(chosen), y=rows.y[chosen], cost=cost, lengths=lengths), task.ramps)
     error = _ERROR * np.sqrt((rows.width + 1) / len(chosen))
     for done, rounding in islice(_rounds(part, *_from_sample(part)), _ROUNDS):
         if rounding.width <= error and done.residual <= 2 * error:
@@ -150,6 +146,16 @@ def _from_sample(task: Task) -> tuple[Point, Rounding]:
     halfway = sum(np.clip(end, task.lower, task.upper) for end in (-rounding.reach, rounding.reach)) / 2
     shares = np.broadcast_to(halfway, (len(task.lower), len(rows)))
     return task.point(done.point.model, shares), Rounding(error, rounding.reach)
+
+
+def _sample(y: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to half of `size` rows from each class, one from each of equal runs, and how many rows each stands for."""
+    rng, chosen, stands_for = np.random.default_rng(_SEED), [], []
+    for members in (np.flatnonzero(y < 0), np.flatnonzero(y > 0)):
+        count = min(size // 2, len(members))
+        chosen.append(members[(np.arange(count) * len(members) + rng.integers(len(members), size=count)) // count])
+        stands_for.append(np.full(count, len(members) / count))
+    return np.concatenate(chosen), np.concatenate(stands_for)
 
 
 def _rounds(task: Task, point: Point, rounding: Rounding, exact: bool = False) -> Iterator[tuple[Round, Rounding]]:

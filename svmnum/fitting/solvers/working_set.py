@@ -12,11 +12,12 @@ from svmnum.qp.fill import fill
 from svmnum.qp.solver import optimize
 
 _ATTEMPTS = 3
+_SPARE = 60  # rows beyond the band and its likely newcomers
 _QP_TOLERANCE = 1e-8  # enough to tell which rows are on the margin; the polish supplies the other digits
 
 
 def capacity(task: Task) -> int:
-    """How many rows a working set starts with."""
+    """The most rows that go to cvxopt all at once, with no warm start."""
     return max(250, 2 * task.rows.width + 100)
 
 
@@ -28,7 +29,7 @@ def solve_near(task: Task, start: Point) -> Point | None:
     distance = task.distance(start)
     if not task.ramps.curved:
         band = np.count_nonzero(distance == 0)
-        size = int(min(1.3 * band + task.rows.width / 2 + 40, 3 * size))  # ties can swell the band without limit
+        size = int(min(1.3 * band + task.rows.width / 2 + _SPARE, 3 * size))  # ties can swell the band without limit
     chosen = _least(distance, size)
     for _ in range(_ATTEMPTS):
         part = _solve_all(task.restrict(chosen, start)[0])
