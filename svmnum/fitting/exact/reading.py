@@ -64,7 +64,7 @@ def fraction(value: Any, name: str) -> Fraction:
             huge = any(abs(part.adjusted()) > MOST_DIGITS for part in parts if part)
             exact = Fraction(10**MOST_DIGITS) if huge else Fraction(parts[0]) / Fraction(parts[1])
         except (ArithmeticError, ValueError):
-            shown = "NaN (missing)" if str(value) in ("nan", "None", "<NA>") else f"{value!s:.40}"
+            shown = "NaN (missing)" if str(value) in ("nan", "<NA>") else f"{value!s:.40}"
             raise DataError(f"{name} is {shown}, which is not a finite real number") from None
     _require_short(max(abs(exact.numerator), exact.denominator), name)
     return exact
