@@ -92,7 +92,7 @@ def _narrow(task: Task, start: Point, rounding: Rounding) -> Round:
             break
         if may_screen and done.settled and len(task.rows) > max(_SCREENED_ROWS, 10 * band):
             near = np.flatnonzero(task.distance(done.point) < 4 * max(done.residual, rounding.width))
-            if 3 * len(near) < len(task.rows):
+            if task.rows.width < len(near) < len(task.rows) / 3:
                 if screened := _screen(task, done.point, rounding, near):
                     return screened
                 may_screen = False

@@ -175,6 +175,15 @@ def test_a_rare_class_that_cannot_be_told_apart_gives_theta_zero():
     assert result.objective == pytest.approx(2 * y.sum())
 
 
+@pytest.mark.parametrize("C", [1e-12, 1e-7, 1e-5])
+def test_many_rows_of_which_none_is_near_the_margin(C):
+    X, y = np.random.default_rng(0).normal(size=(9000, 2)), np.resize([1.0, -1.0], 9000)
+    result = svmnum.fit(X, y, C)
+    scores = X @ result.theta
+    assert result.theta == pytest.approx(C * y @ X, rel=1e-9, abs=0)
+    assert result.theta0_interval == pytest.approx((-1 - scores[y < 0].min(), 1 - scores[y > 0].max()), rel=1e-12)
+
+
 def test_beyond_float64_it_warns_with_the_true_gap():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(30, 2)) * 1e8, np.resize([1.0, -1.0], 30)
