@@ -40,6 +40,18 @@ def adopt(expression: sympy.Basic, vectors: set[str] | frozenset[str] = frozense
     return convert(expression, 0)
 
 
+def vector_names(expression: sympy.Basic) -> set[str]:
+    """The vectors in an expression that has not been checked yet, and so may be of any size."""
+    found, waiting = set(), [expression]
+    for _ in range(MAX_NODES):
+        if not waiting:
+            break
+        node = waiting.pop()
+        found |= {node.name} if isinstance(node, terms.Vector) else set()
+        waiting += node.args
+    return found
+
+
 def _refusal(node: sympy.Basic) -> NotationError:
     return NotationError(f"{printable(node)[:200]} ({type(node).__name__}) is not in the notation")
 

@@ -77,7 +77,7 @@ def _vector_fault(node: Tree, operands: tuple[Tree, ...]) -> str | None:
         case Dot() | Norm():
             if not all(vectors):
                 scalar = operands[vectors.index(False)]
-                return f"{scalar} is a scalar where a vector is needed; declare a vector with vectors=, or use * or abs"
+                return f"{scalar} is a scalar, not a vector like theta, w, x[i] or a name in vectors="
         case Add() if any(vectors) and not all(vectors):
             return "a vector is added to a scalar; take dot(u, v) or norm(u) first"
         case Cases() if mixed:

@@ -20,14 +20,31 @@ from derivations.language.trees import free_indices
 NAME = r"[^\W\d]\w*′*"
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|(?P<name>{NAME})|(?P<space>\s+)"
-    r"|(?P<sign>\*\*|[<>=!]=|/(?!/)|[-+*^<>()\[\],])|(?P<stray>=[<>]|//|&&|\|\||.)"
+    r"|(?P<sign>\*\*|[<>=!]=|/(?!/)|-(?!>)|[+*^<>()\[\],])|(?P<stray>=[<>]|->|//|&&|\|\||.)"
 )
 _KEYWORDS = ("if", "else", "and", "or", "not")
-_SPELLING = {"=": "==", "=>": ">=", "=<": "<=", "≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "·": "*", "×": "*"}
+_IMPLICATION = "`not a or b` for an implication"
+_SPELLING = {
+    "=": "==",
+    "=>": f">=, or {_IMPLICATION}",
+    "->": _IMPLICATION,
+    "=<": "<=",
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+    "−": "-",
+    "·": "*",
+    "×": "*",
+}
 _SPELLING |= {"//": "/", "&": "and", "&&": "and", "|": "or, or abs(a)", "||": "or, or norm(u)", "!": "not", "~": "not"}
 _SPELLING |= {"@": "dot(u, v)", ".": "dot(u, v) for an inner product", "‖": "norm(u)", "{": "(", "}": ")"}
 _OTHER_NAMES = {"sqrt": "a**(1/2)", "ln": "log(a)", "inner": "dot(u, v)", "pow": "a**b", "mean": "sum(e)/n"}
 _OTHER_NAMES |= {"hinge": "max(0, 1 - m)", "relu": "max(0, a)", "sign": "1 if a > 0 else -1"}
+_PYTHONISMS = {
+    "for": "sum(e) needs no `for`, and a free i means every i",
+    "in": "write a == b or a == c",
+    "is": "write ==",
+}
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 _TOO_DEEP = f"the formula is nested more than {MAX_DEPTH} deep, which is the limit"
 
@@ -81,7 +98,7 @@ class Parser:
                 raise pointing(f"{piece!r} is not in the notation{fix}", self.text, *token.span())
             is_value = kind != "sign" and piece not in _KEYWORDS
             if is_value and after_value:
-                fix = "write sum(e) with no `for`" if piece == "for" else "write * for a product"
+                fix = _PYTHONISMS.get(piece, "write * for a product")
                 raise pointing(f"an operator is missing before {piece}; {fix}", self.text, *token.span())
             after_value = is_value or piece in ")]"
             depth += (piece in "([") - (piece in ")]")
@@ -179,6 +196,8 @@ class Parser:
         return terms.Vector(name) if name in self.vectors else Symbol(name)
 
     def _index(self, node: ast.expr) -> Symbol:
+        if isinstance(node, ast.Tuple):
+            self._fail("a name takes one index; for a kernel, write dot(x[i], x[j]) and pass gram= to assemble", node)
         if not is_name(self._spelling(node)):
             self._fail("an index is a name such as i or j; a formula cannot single out one observation", node)
         return Symbol(self._spelling(node))

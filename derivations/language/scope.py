@@ -8,10 +8,10 @@ from typing import TypeAlias
 import sympy
 
 from derivations.errors import NotationError
-from derivations.language.adopting import adopt
+from derivations.language.adopting import adopt, vector_names
 from derivations.language.grammar import ALWAYS_SCALAR, PLAIN_VECTORS, WORDS
 from derivations.language.parsing import Parser, is_name, pointing
-from derivations.language.terms import And, Binder, Condition, Item, Kind, Tree, Vector, Word
+from derivations.language.terms import And, Binder, Condition, Item, Kind, Tree, Word
 from derivations.language.text import printable
 from derivations.language.trees import is_vector, subtrees, uses
 
@@ -52,7 +52,7 @@ class Scope:
         self.vectors = {"x", *PLAIN_VECTORS, *declared}
         for formula in known:
             if isinstance(formula, sympy.Basic):
-                self.vectors |= {node.name for node in subtrees(adopt(formula)) if isinstance(node, Vector)}
+                self.vectors |= vector_names(formula)
         if clash := self.vectors & {*ALWAYS_SCALAR, "i"}:
             raise NotationError(f"{min(clash)} cannot be a vector")
         self.kinds = dict(_FIXED)
@@ -106,6 +106,8 @@ class Scope:
         if _FIXED.get(name) in (Kind.SCALAR, Kind.VECTOR):
             fix = "for one number per observation take another name, such as c[i]"
             return self.error_at(name, True, f"{name} is {_FIXED[name].value} and takes no index; {fix}")
+        if self.kinds[name] is Kind.SCALAR and (name, False) not in self._places:
+            return self.error_at(name, True, f"{name} is a scalar in the problems, and takes no index")
         if both in ({Kind.SCALAR, Kind.FAMILY}, {Kind.VECTOR, Kind.VECTOR_FAMILY}):
             return self.error_at(name, False, f"{name} has one value per observation; write {name}[i]")
         return NotationError(f"{name} is {self.kinds[name].value} in one formula and {kind.value} in another")

@@ -6,7 +6,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, permutations
+from itertools import combinations, combinations_with_replacement, islice, permutations
 
 from sympy import Symbol
 
@@ -22,11 +22,12 @@ _MARK = Symbol("$sum")
 _CHOICE = t.Max | t.Min | t.Abs | t.Cases
 
 
-def repeated_in_choices(conclusion: Tree) -> Tree | None:
+def repeated_in_choices(conclusion: Tree, hypotheses: Iterable[Tree]) -> Tree | None:
     """The largest term, such as a margin, that a max or an `if` keeps coming back to. Its insides seldom matter."""
     choices = (node for node in subtrees(conclusion) if isinstance(node, _CHOICE))
     inside = {part for choice in choices for part in subtrees(choice)}
-    counts = Counter(node for node in subtrees(conclusion) if isinstance(node, t.Mul | t.Add) and node in inside)
+    nodes = (node for tree in (conclusion, *hypotheses) for node in subtrees(tree))
+    counts = Counter(node for node in nodes if isinstance(node, t.Mul | t.Add) and node in inside)
     plain = t.Add | t.Neg | t.Mul | t.Dot | t.Item | Symbol
     candidates = [
         node
@@ -67,11 +68,23 @@ def summand(term: Tree) -> Poly:
     return Poly() if _MARK.name in found.names else found
 
 
+def written_gram_vector(double_sum: Tree) -> Poly:
+    """The same for a double sum that is written as a product, whatever its factors hold."""
+    inner = double_sum.body
+    factors = inner.body.args if isinstance(inner, t.Sum) and isinstance(inner.body, t.Mul) else ()
+    links = [factor for factor in factors if isinstance(factor, t.Dot) and len(free_indices(factor)) == 2]
+    if len(links) != 1 or is_vector(double_sum):
+        return Poly()
+    index = double_sum.index.name
+    own = [part for part in (*factors, *links[0].args) if free_indices(part) == (index,)]
+    return summed(normal(t.Mul(*own)), index) if sum(map(is_vector, own)) == 1 else Poly()
+
+
 def gram_vectors(poly: Poly) -> list[Poly]:
     """A double sum of a[i] a[j] dot(x[i], x[j]) is the square of a vector that the formula never mentions."""
     rows: dict[tuple[Poly, Poly], Poly] = defaultdict(Poly)
     for monomial, coefficient in poly.terms.items():
-        for atom in (atom for atom, _ in monomial if atom.head == "sum" and len(atom.indices) == 2 and not atom.free):
+        for atom in (atom for atom, _ in monomial if len(atom.indices) == 2 and not (atom.free or atom.is_vector)):
             indices, body = opened(atom, ())
             factors = next(iter(body.terms))
             links = [factor for factor, power in factors if len(factor.free) == 2 for _ in range(power)]
@@ -126,33 +139,42 @@ def opened_sums(poly: Poly) -> Poly:
     return total(parts)
 
 
-def factorings(nodes: Iterable[Tree]) -> Iterator[tuple[Poly, Poly]]:
-    """The products as they were written, which multiplying out hides."""
+def factorings(nodes: Iterable[Tree], every: bool = False) -> Iterator[tuple[Poly, Poly]]:
+    """The products as they were written, which multiplying out hides. `every` adds those that z3 can see."""
     for node in nodes:
         if isinstance(node, t.Pow) and node.exponent == 2 and not isinstance(node.base, t.Norm):
             factors = [normal(node.base)] * 2
         elif isinstance(node, t.Mul | t.Div) and not is_vector(node):
             factors = [normal(part) for part in node.args]
-            factors = factors if isinstance(node, t.Mul) else [factors[0], inverse(factors[1])]
+            if isinstance(node, t.Div):
+                yield from [(factors[1], inverse(factors[1]))] if every and factors[1].constant is None else []
+                factors[1] = inverse(factors[1])
         else:
             continue
         so_far = ONE
         for factor in reversed(factors):
-            if so_far.constant is None and factor.constant is None and len(so_far.terms) + len(factor.terms) > 2:
+            is_hidden = len(so_far.terms) + len(factor.terms) > 2
+            if so_far.constant is None and factor.constant is None and (every or is_hidden):
                 yield factor, so_far
+            if factor.constant is None and len(so_far.atoms) == 1 and so_far.atoms[0].head == "max":
+                yield from ((factor, Poly.of(so_far.atoms[0]) - option) for option in so_far.atoms[0].args[:3])
             so_far = so_far * factor
 
 
 def cancellations(poly: Poly) -> Iterator[tuple[Poly, Poly]]:
-    """Each monomial with both t and 1/t in it, as a multiple of t/t - 1."""
-    for monomial in poly.terms:
-        powers = dict(monomial)
-        for atom, _ in monomial:
-            if atom.head == "inverse" and len(atom.args[0].terms) == 1:
-                base = atom.args[0].atoms[0]
-                while powers.get(base) and powers[atom]:
-                    powers[base], powers[atom] = powers[base] - 1, powers[atom] - 1
-                    yield single(pair for pair in powers.items() if pair[1]), Poly.of(base) * Poly.of(atom) - ONE
+    """Each monomial with 1/t and the leading part of t in it, as a multiple of t/t - 1; then those that this leaves."""
+    waiting = list(poly.terms)
+    for monomial in islice(waiting, 200):
+        for atom in (atom for atom, _ in monomial if atom.head == "inverse"):
+            powers = Counter(dict(monomial))
+            powers.subtract(
+                dict([(atom, 1), *max(atom.args[0].terms, key=lambda term: (sum(k for _, k in term), term))])
+            )
+            if min(powers.values()) >= 0:
+                rest, excess = single((+powers).items()), atom.args[0] * Poly.of(atom) - ONE
+                waiting += [term for term in (rest * excess).terms if term not in waiting]
+                yield rest, excess
+                break
 
 
 def branches(term: Tree) -> list[Tree]:

@@ -13,8 +13,8 @@ from derivations.proof.deciding import decide
 from derivations.proof.verdict import Verdict, combined
 
 
-def citations(cites: str | Iterable[str]) -> tuple[str, ...]:
-    return (cites,) if isinstance(cites, str) else tuple(cites)
+def citations(cites: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(map(str, listed(cites)))
 
 
 class Claim(Displayed):

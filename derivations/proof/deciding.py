@@ -35,9 +35,11 @@ def decide(goals: Iterable[Goal], subject: Displayed | None = None, cites: tuple
     settled: set[Goal] = set()
     passes = [(attempt, thorough) for thorough in (False, True) for attempt in (_try_proof, _try_instance)]
     # A proof that is slow to fail must leave time to look for a counterexample.
-    for (attempt, thorough), share in zip(passes, (0.5, 0.5, 0.65, 1), strict=True):
-        allowance = Budget(budget.seconds_left * share)
-        for goal in [goal for goal in goals if goal not in settled]:
+    for (attempt, thorough), share in zip(passes, (0.5, 0.2, 0.7, 1), strict=True):
+        whole_pass = Budget(budget.seconds_left * share)
+        waiting = [goal for goal in goals if goal not in settled]
+        for position, goal in enumerate(waiting):
+            allowance = Budget(whole_pass.seconds_left * min(1, max(0.4, 2 / (len(waiting) - position))))
             try:
                 outcome = attempt(_with_proved_lemmas(goal, outcomes), outcomes[goal], allowance, thorough)
             except TooLarge as reason:

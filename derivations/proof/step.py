@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from textwrap import indent, wrap
 
@@ -18,7 +19,7 @@ from derivations.language.trees import conjuncts, free_indices, is_vector, names
 from derivations.proof.core.normal import formula, normal
 from derivations.proof.core.obligations import Transform, consistency, step_goals
 from derivations.proof.deciding import decide
-from derivations.proof.verdict import Verdict, combined
+from derivations.proof.verdict import Obligation, Verdict, combined
 
 
 class Step(Displayed):
@@ -68,35 +69,52 @@ class Step(Displayed):
 
     def check(self) -> Verdict:
         """Proves the step, refutes it with these maps, or says what is open."""
-        return decide(
-            step_goals(self.first, self.second, self.forward, self.backward, self._transform, self.given), self
-        )
+        goals = step_goals(self.first, self.second, self.forward, self.backward, self._transform, self.given)
+        return Verdict(tuple(map(self._with_advice, decide(goals, self).obligations)))
 
-    def _notes(self, typeset: bool) -> list[str]:
-        """The maps, the transform and the side conditions, a line each."""
+    def _with_advice(self, obligation: Obligation) -> Obligation:
+        """Two slips give counterexamples that are right, but puzzling."""
+        if obligation.status != "refuted":
+            return obligation
+        stated = names(*self.first.formulas, *self.second.formulas, *self.given)
+        used = names(*self.forward.values(), *self.backward.values()).keys() | names(
+            self._transform.function
+        ).keys() - {"t"}
+        if stray := sorted((used - stated.keys()) & set(obligation.values or ())):
+            source = 'given=["separable"]' if stray[0].endswith("_s") else "a formula"
+            return replace(
+                obligation, advice=f"{stray[0]} is in neither problem, so it may be anything. Is {source} missing?"
+            )
+        if "the transform" in obligation.name and not self._transform.domain:
+            return replace(obligation, advice='If t cannot be that, say so, as in domain="t > 0".')
+        return obligation
+
+    def _notes(self, typeset: bool) -> dict[str, list[str]]:
+        """The maps, the transform and the side conditions."""
         show, state, word = (latex, latex_statement, latex_text) if typeset else (pretty, pretty_statement, str)
-        arrow = r" \gets " if typeset else " ← "
-        notes = [
-            word(f"{way}: ") + show(reference(name, target.kinds[name])) + arrow + show(value)
-            for way, values, target in (("forward", self.forward, self.second), ("backward", self.backward, self.first))
-            for name, value in values.items()
-        ]
+        gets, becomes = (r" \gets ", r"t \mapsto ") if typeset else (" ← ", "t ↦ ")
+        maps = ("forward", self.forward, self.second), ("backward", self.backward, self.first)
+        notes = {
+            way: [show(reference(name, target.kinds[name])) + gets + show(value) for name, value in values.items()]
+            for way, values, target in maps
+        }
         function, domain = self._transform
         if function != Symbol("t"):
             where = word(" for ") + word(", ").join(map(show, domain)) if domain else ""
-            notes.append(word("objective: ") + "t" + (r" \mapsto " if typeset else " ↦ ") + show(function) + where)
-        if self.given:
-            notes.append(word("given: ") + word(", ").join(map(state, self.given)))
-        return notes
+            notes["objective"] = [becomes + show(function) + where]
+        return notes | {"given": [word(", ").join(map(state, self.given))] if self.given else []}
 
     def _link(self) -> str:
         reason = wrap(printable(self.why), 100) or ["is equivalent to"]
-        return "  ⇕ " + indent("\n".join([*reason, *self._notes(typeset=False)]), "    ").lstrip()
+        notes = (f"{label}: {line}" for label, lines in self._notes(typeset=False).items() for line in lines)
+        return "  ⇕ " + indent("\n".join([*reason, *notes]), "    ").lstrip()
 
     def _latex_link(self) -> list[str]:
-        reason = [latex_text(line) for line in wrap(printable(self.why), 70)] or [latex_text("is equivalent to")]
-        rest = [*reason[1:], *self._notes(typeset=True)]
-        return [rf"\quad \Updownarrow \; {reason[0]}", *(rf"\qquad \; {line}" for line in rest)]
+        first, *rest = map(latex_text, wrap(printable(self.why), 70) or ["is equivalent to"])
+        rest += [
+            latex_text(f"{label}: ") + line for label, lines in self._notes(typeset=True).items() for line in lines
+        ]
+        return [rf"\quad \Updownarrow \; {first}", *(rf"\qquad \; {line}" for line in rest)]
 
     def __str__(self) -> str:
         return f"{self.first}\n{self._link()}\n{self.second}"

@@ -9,17 +9,17 @@ from itertools import combinations, combinations_with_replacement, islice, produ
 
 from derivations.language import terms as t
 from derivations.language.terms import Tree
-from derivations.language.trees import free_indices, is_vector, subtrees
+from derivations.language.trees import conjuncts, free_indices, is_vector, subtrees
 from derivations.proof import candidates as find
 from derivations.proof.candidates import in_i, opened_sums, transcendental_instances, unique
 from derivations.proof.core import axioms
-from derivations.proof.core.algebra import ONE, rename, summed, vector_parts
+from derivations.proof.core.algebra import ONE, N, dot, rename, summed, vector_parts
 from derivations.proof.core.context import Context, generalised, is_fixed, sums_in
 from derivations.proof.core.normal import formula, normal
-from derivations.proof.core.polynomial import Atom, Poly, TooLarge, open_atoms, single, total
+from derivations.proof.core.polynomial import Atom, Poly, TooLarge, open_atoms, single
 from derivations.proof.core.solver import Budget
 
-LIGHT, MEDIUM, HEAVY = 30_000, 200_000, 2_000_000
+LINEAR, LIGHT, MEDIUM, HEAVY = 0, 30_000, 200_000, 2_000_000
 _RATES = [Fraction(rate) for rate in (1, -1, 0.5, -0.5, 2, -2)]
 
 
@@ -27,7 +27,7 @@ def proves(hypotheses: tuple[Tree, ...], conclusion: Tree, budget: Budget, thoro
     """Tries the cheap rules first, and the rest if `thorough`."""
     if isinstance(conclusion, t.And):
         return all(proves(hypotheses, part, budget, thorough) for part in conclusion.args)
-    if (repeated := find.repeated_in_choices(conclusion)) is not None:
+    if (repeated := find.repeated_in_choices(conclusion, hypotheses)) is not None:
         *general, goal = generalised([*hypotheses, conclusion], repeated)
         if any(islice(_Search(tuple(general), goal, budget).attempts(thorough), 6)):
             return True
@@ -49,35 +49,45 @@ def _termwise(nodes: Iterable[Tree]) -> list[Poly]:
 
 
 def _signs(pairs: Iterable[tuple[Poly, Poly]]) -> list[tuple]:
-    return [(axioms.product_sign, *pair) for pair in islice(pairs, 40)]
+    return [(axioms.product_sign, *pair) for pair in islice(pairs, 80)]
 
 
 class _Search:
     """Each stage adds facts, and yields whether they have become contradictory."""
 
     def __init__(self, hypotheses: tuple[Tree, ...], conclusion: Tree, budget: Budget) -> None:
-        self.context = Context(map(formula, hypotheses), formula(conclusion), budget)
+        self.context = Context(
+            (formula(part) for tree in hypotheses for part in conjuncts(tree)), formula(conclusion), budget
+        )
         self.goal = list(dict.fromkeys(subtrees(conclusion)))
         self.nodes = list(dict.fromkeys([*self.goal, *(node for tree in hypotheses for node in subtrees(tree))]))
-        self.tried: set[tuple[Poly, bool]] = set()
+        self.tried: set[tuple[Poly, bool, int]] = set()
         self.factors: dict[Poly, tuple[Poly, Poly]] = {}
 
     def attempts(self, thorough: bool) -> Iterator[bool]:
         context = self.context
         self.name_smallest()
-        if sums_in(context.instances()):
-            yield context.is_contradictory(LIGHT)
+        has_sums = bool(sums_in(context.instances()))
+        if has_sums:
+            yield context.is_contradictory(LINEAR)
         vectors, bases = self.add_vector_facts()
         self.use(transcendental_instances(context.instances(), thorough=False))
         self.use(_signs(find.factorings(self.goal)))
         for difference in _differences(self.goal):
             self.use([] if is_vector(difference) else _signs(find.cancellations(normal(difference))))
-        yield context.is_contradictory(LIGHT)
+        yield context.is_contradictory(LINEAR if has_sums else LIGHT)
         yield from self.add_cancelled_sums()
+        yield from self.add_sums(_termwise(self.goal[::-1]), most=LINEAR)
+        if has_sums:
+            yield from self.aside(_signs(find.factorings(self.goal, every=True)), LINEAR)
+            yield context.is_contradictory(LIGHT)
         own, bodies, summands = _summands(self.goal), _termwise(self.goal), _summands(self.nodes)
-        yield from self.add_sums([*bodies, *own] if len(bodies) == 1 else [*own, *bodies], insist=thorough)
+        yield from self.add_sums(
+            [*bodies, *own] if len(bodies) == 1 else [*own, *bodies], most=HEAVY if thorough else LIGHT
+        )
         yield from self.aside(self.norm_instances(), LIGHT)
         yield from self.add_sums([*summands, *_termwise(self.nodes), *self.row_terms()])
+        yield from self.add_sums(self.nearest([*self.products(), *self.vector_terms(bases)], 0))
         if not thorough:
             return
         yield context.is_contradictory(MEDIUM)
@@ -85,15 +95,16 @@ class _Search:
         inner_products = list(self.inner_product_instances(vectors, bases))
         transcendental = list(transcendental_instances(context.instances(), thorough=True))
         yield from self.aside(transcendental, MEDIUM)
-        yield from self.add_sums(self.products())
+        yield from self.add_sums(self.nearest(self.products(), 1))
         yield from self.aside(inner_products, MEDIUM)
         least = [in_i(normal(node.body)) for node in self.nodes if isinstance(node, t.Smallest)]
         extremes = unique([*summands, *least])
         for group in filter(None, (extremes[:1], extremes[1:4])):
             yield self.with_least_terms(group).is_contradictory(MEDIUM)
-        yield from self.add_sums([*own, *self.mixtures(own, summands)], local=False)
+        yield from self.add_sums([*own, *self.nearest(self.mixtures(own, summands), 1)], local=False)
+        yield from self.add_sums(self.nearest(self.products(), 3))
         if self.use([*inner_products, *transcendental, *self.norm_instances()]):
-            yield from self.add_sums(own)
+            yield from self.add_sums([*own, *self.nearest(self.products(), 0)])
         yield self.with_least_terms(extremes[:1]).is_contradictory(HEAVY)
 
     def use(self, instances: Iterable[tuple], context: Context | None = None) -> bool:
@@ -132,8 +143,9 @@ class _Search:
         equated = [difference for difference in _differences(self.nodes) if is_vector(difference)]
         measured = [*(node.operand for node in self.nodes if isinstance(node, t.Norm)), *equated]
         paired = [argument for node in self.nodes if isinstance(node, t.Dot) for argument in node.args]
+        sums = [node for node in self.nodes if isinstance(node, t.Sum)]
         hidden = [
-            vector for node in self.nodes if isinstance(node, t.Sum) for vector in find.gram_vectors(normal(node))
+            v for node in sums for v in unique([find.written_gram_vector(node)]) or find.gram_vectors(normal(node))
         ]
         squared = unique([*(in_i(normal(tree)) for tree in measured), *hidden])
         vectors = unique([*squared, *(in_i(normal(tree)) for tree in paired)])
@@ -165,14 +177,27 @@ class _Search:
 
     def row_terms(self) -> list[Poly]:
         rows = (tree for tree in _differences(self.nodes) if not is_vector(tree) and len(free_indices(tree)) == 1)
-        return unique(in_i(normal(tree)) for tree in rows)
+        above = (t.Add(node.body, t.Neg(node)) for node in self.nodes if isinstance(node, t.Smallest))
+        return unique(in_i(normal(tree)) for tree in (*rows, *above))
+
+    def vector_terms(self, bases: list[Poly]) -> Iterator[Poly]:
+        """Two sums of vectors are equal if their terms have the same inner product with everything."""
+        bodies = [find.summand(node) for node in self.nodes if isinstance(node, t.Sum) and is_vector(node)]
+        for a, b in combinations(bodies[:3], 2):
+            yield from (dot(a - b, base) for base in bases if not base.free)
+
+    def nearest(self, terms: Iterable[Poly], most: int) -> list[Poly]:
+        """The terms whose sums bring in the fewest new ones."""
+        known = sums_in(self.context.instances())
+        novelty = {term: len(sums_in([summed(term, "i")]) - known) for term in unique(terms)}
+        return sorted((term for term in novelty if novelty[term] <= most), key=novelty.__getitem__)
 
     def products(self) -> Iterator[Poly]:
         """The terms of the sums that have turned up, and products of two things whose sign may be known."""
         atoms = sorted(sums_in(self.context.instances()))
         yield from (opened_sums(Poly.of(atom)) for atom in atoms)
         factors = unique([*self.row_terms()[:14], *_termwise(self.nodes)[:3]]) if atoms else []
-        for pair in combinations_with_replacement(factors, 2):
+        for pair in combinations_with_replacement([factor for factor in factors if len(factor.terms) < 12], 2):
             for whole in unique([pair[0] * pair[1]]):
                 self.factors[whole] = pair
                 yield whole
@@ -181,40 +206,49 @@ class _Search:
 
     def mixtures(self, own: list[Poly], summands: list[Poly]) -> Iterator[Poly]:
         """The goal's summand plus a multiple of a hypothesis's, which may carry the goal's other terms."""
-        others = [term for term in summands if term not in own][:3]
+        others = [term for term in summands if term not in own][:6]
         for difference in (tree for tree in _differences(self.goal)[:2] if not is_vector(tree)):
             inner = find.summand(difference)
             rest = normal(difference) - summed(inner, "i")
             rates = [rest] if rest and not rest.free else []
-            for other, rate in product(others, [*rates, *map(Poly.of, _RATES)] if inner else []):
+            for other, rate in product(others, [*rates, *map(Poly.of, _RATES), N, -N] if inner else []):
                 yield inner + rate * other
 
     def add_cancelled_sums(self) -> Iterator[bool]:
         """Equates each sum that has both t and 1/t in it with the sum that has neither."""
         added = False
         for atom in sorted(sums_in(self.context.instances())):
-            if factors := list(find.cancellations(opened_sums(Poly.of(atom)))):
-                added |= self.context.sum_rule(total(a * b for a, b in factors), "==", LIGHT, _signs(factors))
+            for rest, excess in islice(find.cancellations(opened_sums(Poly.of(atom))), 6):
+                added |= self.context.sum_rule(rest * excess, "==", LIGHT, _signs([(rest, excess)]))
         if added:
             yield self.context.is_contradictory(LIGHT)
 
-    def add_sums(self, terms: Iterable[Poly], local: bool = True, insist: bool = False) -> Iterator[bool]:
+    def add_sums(self, terms: Iterable[Poly], local: bool = True, most: int = LIGHT) -> Iterator[bool]:
         """Sums each term whose sign is the same for all observations, if that bears on a sum that is known."""
         known = sums_in(self.context.instances())
         for term in unique(terms):
             whole = summed(term, "i")
-            if (term, local) in self.tried or not (sums_in([whole]) & known or (whole.free and known)):
+            if (term, local, most) in self.tried or not (sums_in([whole]) & known or (whole.free and known)):
                 continue
-            self.tried.add((term, local))
+            self.tried.add((term, local, most))
             aids = _signs([*find.cancellations(term), *([self.factors[term]] if term in self.factors else [])])
             aids += transcendental_instances([term], thorough=False)
+            if self.add_sum(term, aids, local, most):
+                known |= sums_in([whole])
+                yield self.context.is_contradictory(min(most, LIGHT))
+
+    def add_sum(self, term: Poly, aids: list[tuple], local: bool, most: int) -> bool:
+        """Finding that a sign does not hold is the slow part, so a long term gets linear reasoning first."""
+        rule, light = self.context.sum_rule, min(most, LIGHT)
+        is_long = len(term.terms) > 8
+        for effort in dict.fromkeys([LINEAR, light] if is_long else [light]):
             added = False
             for signed in (term, -term):
-                holds = self.context.sum_rule(signed, ">=", LIGHT, aids, local)
-                if holds or (insist and self.context.gave_up and self.context.sum_rule(signed, ">=", HEAVY, aids)):
+                holds = rule(signed, ">=", effort, aids, local)
+                if holds or (effort and most > LIGHT and self.context.gave_up and rule(signed, ">=", most, aids)):
                     added = True
-                    if self.context.sum_rule(signed, ">", LIGHT, aids, local):
+                    if rule(signed, ">", LINEAR if is_long else effort, aids, local):
                         break
             if added:
-                known |= sums_in([whole])
-                yield self.context.is_contradictory(LIGHT)
+                return True
+        return False

@@ -34,17 +34,16 @@ class Failure:
     left: Any
     right: Any
 
-    @property
-    def place(self) -> str:
-        return "".join(f"at {index} = {row + 1}, " for index, row in self.at.items())
-
     def __str__(self) -> str:
+        place = "".join(f"at {index} = {row + 1}, " for index, row in self.at.items())
         sides = ("left", self.comparison.left, self.left), ("right", self.comparison.right, self.right)
-        return "\n".join(f"{self.place}{side}: {pretty(tree)} = {_exact(value)}" for side, tree, value in sides)
+        return "\n".join(
+            f"{place}{side}: {' = '.join(dict.fromkeys([pretty(tree), _exact(value)]))}" for side, tree, value in sides
+        )
 
     def latex(self) -> str:
-        left, right = latex_text(f"{self.place}left side: "), latex_text(", right side: ")
-        return f"{left} {_exact_latex(self.left)} {right} {_exact_latex(self.right)}"
+        place = "".join(rf" \quad ({latex(sympy.Symbol(index))} = {row + 1})" for index, row in self.at.items())
+        return f"{_exact_latex(self.left)} {latex_text(' against ')} {_exact_latex(self.right)}{place}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,13 +84,20 @@ class Obligation:
         lines += [self.advice] if self.advice else []
         return f"{'Fails' if self.status == 'refuted' else 'Open'}: {self.name}\n" + indent("\n".join(lines), "  ")
 
+    def latex_evidence(self) -> dict[str, list[str]]:
+        values = [f"{latex(symbol)} = {_exact_latex(value)}" for symbol, value in self._symbols()]
+        return {
+            "fails" if self.status == "refuted" else "open": []
+            if self.formula is None
+            else [latex_statement(self.formula)],
+            "counterexample": [r", \quad ".join(values)] if values else [],
+            "both sides": [failure.latex() for failure in self.failures],
+        }
+
     def latex_report(self) -> list[str]:
-        lines = [] if self.formula is None else [latex_statement(self.formula)]
-        lines += [f"{latex(symbol)} = {_exact_latex(value)}" for symbol, value in self._symbols()]
-        lines += [failure.latex() for failure in self.failures]
+        lines = [latex_text(f"{label}: ") + line for label, lines in self.latex_evidence().items() for line in lines]
         lines += [latex_text(line) for line in wrap(self.advice, 80)]
-        heading = latex_text(f"{'Fails' if self.status == 'refuted' else 'Open'}: {self.name}")
-        return [heading, *(rf"\quad {line}" for line in lines)]
+        return [latex_text(self.name), *(rf"\quad {line}" for line in lines)]
 
 
 @dataclass(frozen=True, repr=False)

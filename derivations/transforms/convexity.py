@@ -12,7 +12,7 @@ from derivations.language.trees import names
 from derivations.proof.claim import Claim
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Poly, single
-from derivations.transforms.reading import degree
+from derivations.transforms.reading import degree, polynomial_objective
 from derivations.transforms.writing import added, written
 
 
@@ -42,7 +42,7 @@ def quadratic_part(tree: Tree, variables: tuple[str, ...]) -> Tree:
 
 def curvature(problem: Problem) -> Tree:
     """x'Px/2: the quadratic part of the objective, negated where that is maximised."""
-    part = quadratic_part(problem.objective, problem.variables)
+    part = quadratic_part(polynomial_objective(problem), problem.variables)
     return part if problem.sense == "minimize" or part == 0 else t.Neg(part)
 
 
@@ -59,10 +59,13 @@ def require_convex(problem: Problem) -> None:
     shape, op = ("convex", ">=") if problem.sense == "minimize" else ("concave", "<=")
     if culprit.formula != convexity(problem).formula:
         raise DerivationError(f"cannot tell whether this is a convex QP; mend its given=.\n{culprit.report()}")
-    terms = problem.objective.args if isinstance(problem.objective, t.Add) else [problem.objective]
+    objective = polynomial_objective(problem)
+    terms = objective.args if isinstance(objective, t.Add) else [objective]
     signs = (Claim(t.Compare(quadratic_part(term, problem.variables), op, t.ZERO), problem.given) for term in terms)
     term = next((term for term, sign in zip(terms, signs, strict=True) if not sign.check()), problem.objective)
-    parameters = sorted(names(term).keys() - {*problem.variables, "x", "y"})
+    parameters = sorted(names(term).keys() - {*problem.variables, "x", "y", *names(*problem.given)})
     advice = f"; if that depends on the sign of {parameters[0]}, state it in given=" if parameters else ""
     finding = f"is not {shape}" if verdict.status == "refuted" else f"could not be shown to be {shape}"
+    if verdict.status == "undecided" and "x" in names(term):
+        advice += "; for a kernel, write dot(x[i], x[j]) and pass its matrix to assemble as gram="
     raise DerivationError(f"not a convex QP: in the objective, {term} {finding}{advice}\n{culprit.report()}")

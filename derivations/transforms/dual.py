@@ -7,6 +7,7 @@ from functools import lru_cache
 from textwrap import indent
 from typing import Any
 
+from derivations.errors import DerivationError
 from derivations.language import terms as t
 from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
 from derivations.language.problem import Problem
@@ -19,6 +20,7 @@ from derivations.proof.verdict import Verdict
 from derivations.transforms.convexity import curvature
 from derivations.transforms.elimination import Elimination
 from derivations.transforms.lagrange import Lagrangian
+from derivations.transforms.reading import polynomial_objective
 from derivations.transforms.standard import standard_form
 from derivations.transforms.writing import added
 
@@ -75,15 +77,19 @@ class Dual(Displayed):
         shares = self._shares(copies | dropped)
         rest = [name for name in primal.variables if name not in self.recover]
         equations = [_is(substitute(lagrangian.along_gradient(name, point[name]), dropped), "==") for name in rest]
-        value = substitute(primal.objective, copies)
+        value, read = (substitute(each, copies) for each in (primal.objective, polynomial_objective(primal)))
         parts = [square, *(t.Neg(share.left) for share in shares), *(equation.left for equation in equations)]
-        identity = t.Compare(lagrangian.signed(_minus(value, self.problem.objective)), "==", added(parts))
+        identity = t.Compare(lagrangian.signed(_minus(read, self.problem.objective)), "==", added(parts))
         return Claim(
             t.Compare(value, ">=" if primal.sense == "minimize" else "<=", self.problem.objective),
             [*primal.given, *self._feasible(copies), *self.problem.constraints.values()],
-            lemmas=[identity, _is(square, ">="), *shares, *equations],
+            lemmas=[*self._rewritten(copies), identity, _is(square, ">="), *shares, *equations],
             why="Every feasible value of the dual bounds every feasible value of the primal.",
         )
+
+    def _rewritten(self, point: Mapping[str, Tree]) -> list[Tree]:
+        written, read = self._primal.objective, polynomial_objective(self._primal)
+        return [] if written == read else [substitute(t.Compare(written, "==", read), point)]
 
     def _tight(self) -> list[Tree]:
         return [_is(each.weighted, "==") for each in self._lagrangian.multipliers]
@@ -100,7 +106,14 @@ class Dual(Displayed):
                 substitute(primal.objective, other), ">=" if primal.sense == "minimize" else "<=", primal.objective
             ),
             [*primal.given, *self.kkt, *self._feasible(other)],
-            lemmas=[square, *self._shares(other), *self._tight(), *self._stationary(steps)],
+            lemmas=[
+                *self._rewritten({}),
+                *self._rewritten(other),
+                square,
+                *self._shares(other),
+                *self._tight(),
+                *self._stationary(steps),
+            ],
             why="No feasible point does better than one that meets the KKT conditions.",
         )
 
@@ -112,8 +125,8 @@ class Dual(Displayed):
         rest = {name: term for name, term in lagrangian.variables.items() if name not in self.recover}
         tight, equations = self._tight(), self._stationary(rest)
         parts = [square, *(t.Neg(share.left) for share in tight), *(equation.left for equation in equations)]
-        gap = lagrangian.signed(_minus(primal.objective, self.problem.objective))
-        recovered = self._recovered()
+        gap = lagrangian.signed(_minus(polynomial_objective(primal), self.problem.objective))
+        identity, recovered = t.Compare(gap, "==", added(parts)), self._recovered()
         return Claim(
             t.And(
                 t.Compare(primal.objective, "==", self.problem.objective),
@@ -121,7 +134,7 @@ class Dual(Displayed):
                 *self.problem.constraints.values(),
             ),
             [*primal.given, *self.kkt],
-            lemmas=[t.Compare(gap, "==", added(parts)), *recovered, _is(square, "=="), *tight, *equations],
+            lemmas=[*self._rewritten({}), identity, *recovered, _is(square, "=="), *tight, *equations],
             why="At a KKT point the multipliers are feasible for the dual, give the variables back, and leave no gap.",
         )
 
@@ -171,6 +184,8 @@ def dual(problem: Problem, multipliers: Mapping[Any, Names] | None = None) -> Du
     Raises:
         DerivationError: The problem is no convex QP.
     """
+    if not isinstance(multipliers, Mapping | None):
+        raise DerivationError('multipliers= takes a dict from constraint keys to names, such as {"margin": "alpha"}')
     return Dual(standard_form(problem).problem, multipliers or {})
 
 

@@ -17,7 +17,7 @@ from derivations.proof.core.normal import normal, requirements
 from derivations.proof.core.polynomial import Poly, total
 from derivations.transforms.applying import applied, paired
 from derivations.transforms.blocks import Rows
-from derivations.transforms.reading import Side, read_blocks, sides
+from derivations.transforms.reading import Side, polynomial_objective, read_blocks, sides
 from derivations.transforms.writing import added, compared, written
 
 _RESERVED = {"x", "y", "n", "i", "j", "k", "w", "theta", "theta_s", "theta0_s"}
@@ -88,7 +88,7 @@ class Lagrangian:
 
     @property
     def term(self) -> Tree:
-        return added([self.problem.objective, *(self.signed(each.weighted) for each in self.multipliers)])
+        return added([polynomial_objective(self.problem), *(self.signed(each.weighted) for each in self.multipliers)])
 
     def kkt(self) -> list[Tree]:
         """Stationarity, feasibility, the multipliers' signs and complementary slackness."""

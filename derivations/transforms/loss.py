@@ -8,9 +8,10 @@ from itertools import pairwise
 
 import sympy
 
-from derivations.errors import DerivationError
+from derivations.errors import DerivationError, NotationError
 from derivations.language import terms as t
 from derivations.language.adopting import adopt
+from derivations.language.parsing import Parser
 from derivations.language.printing import latex, pretty
 from derivations.language.scope import Formula, Scope
 from derivations.language.terms import Tree
@@ -37,7 +38,7 @@ def _second_derivative_test(formula: Tree, parts: list[Segment]) -> Iterator[tup
     for number, segment in enumerate(parts, 1):
         ends = ((segment.lower, ">"), (segment.upper, "<"))
         inside = [t.Compare(M, op, adopt(end)) for end, op in ends if end.is_finite]
-        roots = (need.term.base for need in requirements(formula) if isinstance(need.term, t.Pow))
+        roots = (need.term.base for need in requirements(derivative(segment, 0)) if isinstance(need.term, t.Pow))
         smooth = [t.Compare(base, "!=", t.ZERO) for base in roots]
         yield (
             f"piece {number} curves upwards",
@@ -61,13 +62,11 @@ class Loss(Displayed):
     """
 
     def __init__(self, formula: Formula) -> None:
-        scope = Scope()
-        self.formula: Tree = scope.term(formula, "a loss")
-        if others := spellings(self.formula) - {"m"}:
-            message = (
-                f"a loss is a formula in the margin m alone, but this has {min(others)}; put a number in its place"
-            )
-            raise scope.error_at(min(others), False, message)
+        tree = Parser(formula, set()).parse() if isinstance(formula, str) else Scope().term(formula, "a loss")
+        if others := spellings(tree) - {"m"}:
+            fix = "write m for y*f, with no index, and a number for a parameter"
+            raise NotationError(f"a loss is a formula in the margin m alone, but this has {min(others)}; {fix}")
+        self.formula: Tree = Scope().term(tree, "a loss")
         normal(self.formula)  # refuses what is too large before sympy is asked to expand it
         if requirements(self.formula) and not (verdict := Claim(t.Compare(self.formula, "==", self.formula)).check()):
             raise DerivationError(f"the loss {self.formula} must be defined for every m.\n{verdict}")

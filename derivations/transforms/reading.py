@@ -18,7 +18,7 @@ from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Kind, Tree
 from derivations.language.text import printable
-from derivations.language.trees import conjuncts, free_indices, is_vector, reference, reindex
+from derivations.language.trees import conjuncts, free_indices, is_vector, names, reference, reindex
 from derivations.proof.core import algebra
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Atom, Monomial, Poly, single
@@ -36,7 +36,7 @@ from derivations.transforms.blocks import (
     Table,
     VectorColumn,
 )
-from derivations.transforms.writing import written
+from derivations.transforms.writing import added, written
 
 SIZES: dict[Kind, Size] = {Kind.SCALAR: "1", Kind.FAMILY: "n", Kind.VECTOR: "p"}
 _ROW = "$row"  # stands for a constraint's multiplier, so that a constraint is read like a product of two variables
@@ -56,12 +56,27 @@ def _refusal(reason: str, term: Tree, where: str) -> DerivationError:
     return DerivationError(f"not a convex QP: in {where}, {term} {reason}")
 
 
+def spread(tree: Tree, variables: tuple[str, ...]) -> Tree:
+    """Writes a choice that only the data makes, as in `zeta[i] if y[i] > 0 else 0`, with factors of 0 or 1."""
+    if names(tree).keys().isdisjoint(variables) or not tree.args:
+        return tree
+    if isinstance(tree, t.Cases) and names(tree.condition).keys().isdisjoint(variables):
+        weights = t.Cases(tree.condition, t.ONE, t.ZERO), t.Cases(tree.condition, t.ZERO, t.ONE)
+        branches = zip(weights, (tree.then, tree.otherwise), strict=True)
+        return added(t.Mul(weight, spread(branch, variables)) for weight, branch in branches if branch != 0)
+    return tree.func(*(spread(part, variables) for part in tree.args))
+
+
+def polynomial_objective(problem: Problem) -> Tree:
+    return spread(problem.objective, problem.variables)
+
+
 def sides(problem: Problem) -> list[Side]:
     """The constraints, one comparison at a time. Refuses a problem that is not quadratic with linear constraints."""
     for name in problem.variables:
         if problem.kinds[name] not in SIZES:
             raise DerivationError(f"the variable {name}[i] is one vector per observation, which has no block here")
-    _refuse_degree(problem.objective, 2, problem.variables, "the objective")
+    _refuse_degree(polynomial_objective(problem), 2, problem.variables, "the objective")
     found = []
     for key, constraint in problem.constraints.items():
         where = f"constraint {printable(key)}"
@@ -70,6 +85,7 @@ def sides(problem: Problem) -> list[Side]:
                 raise _refusal("is not a linear <=, >= or ==", comparison, where)
             low, high = (comparison.left, comparison.right)[:: -1 if comparison.op == ">=" else 1]
             term = low if high == 0 else t.Neg(high) if low == 0 else t.Add(low, t.Neg(high))
+            term = spread(term, problem.variables)
             _refuse_degree(term, 1, problem.variables, where)
             free = free_indices(term)
             if len(free) + is_vector(term) > 1:
@@ -204,7 +220,7 @@ def read_blocks(problem: Problem) -> Blocks:
     rows = [(side.is_equality, _rows(side, problem.variables)) for side in sides(problem)]
     sign: Literal[1, -1] = 1 if problem.sense == "minimize" else -1
     quadratic, linear, constant = defaultdict(list), defaultdict(list), algebra.ZERO
-    for first, second, product in _terms(normal(problem.objective).scaled(sign), set(problem.variables)):
+    for first, second, product in _terms(normal(polynomial_objective(problem)).scaled(sign), set(problem.variables)):
         if first and second:
             quadratic[first, second].append(product)
             quadratic[second, first].append(product.transpose())

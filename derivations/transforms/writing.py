@@ -52,13 +52,14 @@ def native(tree: Tree) -> sympy.Expr:
     return tree
 
 
-def written(poly: Poly) -> Tree:
-    """The terms that are added come first, and the simplest of them first."""
+def written(poly: Poly, outer: frozenset[str] = frozenset()) -> Tree:
+    """The terms that are added come first, and the simplest of them first. Sums avoid the `outer` indices."""
+    outer |= poly.free
     ordered = sorted(
         poly.terms.items(),
         key=lambda term: (term[1] < 0, [(atom.head == "sum", atom.height, atom.key) for atom, _ in term[0]][::-1]),
     )
-    return added(_monomial(m, c) if c > 0 else t.Neg(_monomial(m, -c)) for m, c in ordered)
+    return added(_monomial(m, c, outer) if c > 0 else t.Neg(_monomial(m, -c, outer)) for m, c in ordered)
 
 
 def compared(poly: Poly, relation: str) -> Tree:
@@ -78,11 +79,11 @@ def _rank(atom: Atom) -> tuple[object, ...]:
     return atom.is_vector, atom.head == "sum", not atom.name, bool(atom.free), is_data, atom.key
 
 
-def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
+def _monomial(monomial: Monomial, coefficient: Fraction, outer: frozenset[str]) -> Tree:
     above, below = [Integer(coefficient.numerator)], [Integer(coefficient.denominator)]
     trailing: list[Tree] = []
     for atom, power in sorted(monomial, key=lambda factor: _rank(factor[0])):
-        base = written(atom.args[0]) if atom.head == "inverse" else written_atom(atom)
+        base = written(atom.args[0], outer) if atom.head == "inverse" else written_atom(atom, outer)
         place = below if atom.head == "inverse" else trailing if atom.head == "sum" else above
         place.append(base if power == 1 else t.Pow(base, Integer(power)))
     if multiplied(below) == 1:
@@ -90,20 +91,20 @@ def _monomial(monomial: Monomial, coefficient: Fraction) -> Tree:
     return multiplied([t.Div(multiplied(above), multiplied(below)), *trailing])
 
 
-def written_atom(atom: Atom) -> Tree:
+def written_atom(atom: Atom, outer: frozenset[str] = frozenset()) -> Tree:
     if atom.name:
         symbol = (t.Vector if atom.is_vector else Symbol)(atom.name)
         return t.Item(symbol, Symbol(atom.indices[0])) if atom.indices else symbol
     if atom.indices:
         indices, body = opened(atom, ())
-        renaming = dict(zip(indices, index_names(atom.free | atom.names), strict=False))
-        tree = written(rename(body, renaming))
+        renaming = dict(zip(indices, index_names(outer | atom.free | atom.names), strict=False))
+        tree = written(rename(body, renaming), outer)
         for index in reversed(renaming.values()):
             tree = (t.Sum if atom.head == "sum" else t.Smallest)(tree, Symbol(index))
         return tree
     if atom.head in (">=", ">", "=="):
         return compared(atom.args[0], atom.head)
-    args = [written(arg) if isinstance(arg, Poly) else written_atom(arg) for arg in atom.args]
+    args = [written(arg, outer) if isinstance(arg, Poly) else written_atom(arg, outer) for arg in atom.args]
     if atom.head == "root":
         return t.Pow(args[0], t.Div(t.ONE, args[1]))
     if atom.head == "dot" and args[0] == args[1]:

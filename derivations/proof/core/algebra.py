@@ -105,18 +105,21 @@ def norm(vector: Poly) -> Poly:
     if len(vector.terms) != 1:
         return Poly.of(Atom("norm", max(vector, -vector))) if vector else ZERO
     ((scale, base),) = vector_parts(vector)
+    scale = single((factor for factor in next(iter(scale.terms)) if not is_label(factor[0])), *scale.terms.values())
     return maximum([scale, -scale]) * Poly.of(Atom("norm", Poly.of(base)))
 
 
 def unsquare_norms(poly: Poly) -> Poly:
-    """Writes norm(v)**2 as dot(v, v)."""
+    """Writes norm(v)**2 as dot(v, v), and abs(a)**2 as a**2."""
 
     def factor(atom: Atom, power: int) -> Poly:
         if atom.head == "norm" and power > 1:
             return dot(atom.args[0], atom.args[0]) ** (power // 2) * Poly.of(atom) ** (power % 2)
+        if atom.head == "max" and power > 1 and len(atom.args) == 2 and atom.args[0] == -atom.args[1]:
+            return atom.args[0] ** (power - power % 2) * Poly.of(atom) ** (power % 2)
         return Poly.of(atom, power)
 
-    if all(atom.head != "norm" for atom in poly.atoms):
+    if all(atom.head not in ("norm", "max") for atom in poly.atoms):
         return poly
     return total(product(factor(*pair) for pair in monomial).scaled(c) for monomial, c in poly.terms.items())
 

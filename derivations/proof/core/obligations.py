@@ -45,12 +45,14 @@ def _all_defined(conditions: Sequence[Tree], where: str, given: Sequence[Tree], 
     """Where none of `conditions` is defined and false, all are defined; so their order does not matter."""
     parts = [part for condition in conditions for part in conjuncts(condition)]
     for position, part in enumerate(parts):
-        others = [*given]
+        others, complete = [*given], True
         for other in parts[:position] + parts[position + 1 :]:
             needs = [need.condition for need in requirements(other)]
             if all(set(free_indices(need)) <= set(free_indices(other)) for need in needs):
                 others.append(Or(*map(Not, needs), other) if needs else other)
-        yield from _defined(part, where, others, refutes)
+            else:
+                complete = False  # a counterexample might break the condition that was left out
+        yield from _defined(part, where, others, refutes and complete)
 
 
 def consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold") -> Goal:

@@ -12,16 +12,16 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from derivations.errors import DerivationError
-from derivations.proof.core.polynomial import Atom, Poly
+from derivations.proof.core.polynomial import Atom, Monomial, Poly
 
 SECONDS_A_QUERY = 4.0
+LINEAR_EFFORT = 1_000_000
 
 
 class OutOfTime(DerivationError):
@@ -51,14 +51,16 @@ def _number(value: Fraction) -> str:
     return f"(- {size})" if value < 0 else size
 
 
-def _script(formulas: Iterable[Atom]) -> tuple[str, dict[Atom, str]]:
-    unknowns: dict[Atom, str] = {}
+def _script(formulas: list[Atom], linear: bool) -> tuple[str, dict[Monomial, str]]:
+    """SMT-LIB text. If `linear`, each product of atoms is an unknown of its own, which can only allow more."""
+    unknowns: dict[Monomial, str] = {}
 
     def arithmetic(poly: Poly) -> str:
         terms = []
         for monomial, coefficient in poly.terms.items():
             assert not any(atom.is_vector for atom, _ in monomial)
-            factors = [unknowns.setdefault(atom, f"v{len(unknowns)}") for atom, k in monomial for _ in range(k)]
+            parts = [monomial] if linear and monomial else [((atom, 1),) for atom, k in monomial for _ in range(k)]
+            factors = [unknowns.setdefault(part, f"v{len(unknowns)}") for part in parts]
             terms.append(f"(* {_number(coefficient)} {' '.join(factors)})" if factors else _number(coefficient))
         return f"(+ 0.0 {' '.join(terms)})"
 
@@ -73,14 +75,20 @@ def _script(formulas: Iterable[Atom]) -> tuple[str, dict[Atom, str]]:
     return "".join(f"(declare-const {name} Real)" for name in unknowns.values()) + assertions, unknowns
 
 
-def solve(formulas: Iterable[Atom], effort: int, budget: Budget, model: bool = False) -> Answer:
-    """Whether the formulas can all hold. `effort` is in z3's units of work."""
-    script, unknowns = _script(formulas)
-    budget.check()
-    seconds = min(SECONDS_A_QUERY, budget.seconds_left)
-    reply = _WORKER.ask({"script": script, "effort": effort, "seconds": seconds, "model": model})
-    values = reply.get("values", {})
-    return Answer(reply["status"], {atom: values[name] for atom, name in unknowns.items() if name in values})
+def solve(formulas: list[Atom], effort: int, budget: Budget, model: bool = False) -> Answer:
+    """Whether the formulas can all hold. `effort` is in z3's units of work; 0 means linear reasoning only."""
+
+    def ask(linear: bool, effort: int) -> Answer:
+        script, unknowns = _script(formulas, linear)
+        budget.check()
+        seconds = min(SECONDS_A_QUERY, 1 + effort / 200_000, budget.seconds_left)
+        reply = _WORKER.ask({"script": script, "effort": effort, "seconds": seconds, "model": model})
+        values = reply.get("values", {})
+        return Answer(reply["status"], {key[0][0]: values[name] for key, name in unknowns.items() if name in values})
+
+    if not model and ask(linear=True, effort=LINEAR_EFFORT).status == "unsat":
+        return Answer("unsat", {})
+    return ask(linear=False, effort=effort) if effort else Answer("unknown", {})
 
 
 class _Worker:

@@ -12,16 +12,10 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     import z3
 
     context = z3.Context()  # a new one each time, so that no answer depends on earlier questions
-    prepare = z3.Then("simplify", "propagate-values", "solve-eqs", ctx=context)
-    # Each product as an unknown of its own is quickest, and often enough. Lemmas about products cope with many
-    # unknowns; nlsat is complete, but only for few.
-    linear = z3.With(z3.Tactic("smt", context), **{"arith.nl": False})
-    lemmas, complete = (z3.Then(prepare, name, ctx=context) for name in ("smt", "qfnra-nlsat"))
-    for tactic in (complete, lemmas) if request["model"] else (linear, lemmas, complete):
-        solver = tactic.solver()
-        solver.set(
-            rlimit=request["effort"] * (20 if tactic is linear else 1), timeout=max(1, int(request["seconds"] * 500))
-        )
+    # Lemmas about products cope with many unknowns; nlsat is complete, but only for few.
+    for tactic in ("qfnra-nlsat", "smt") if request["model"] else ("smt", "qfnra-nlsat"):
+        solver = z3.Then("simplify", "propagate-values", "solve-eqs", tactic, ctx=context).solver()
+        solver.set(rlimit=request["effort"], timeout=max(1, int(request["seconds"] * 500)))
         solver.from_string(request["script"])
         status = str(solver.check())
         if status != "unknown":

@@ -64,11 +64,13 @@ FALSE = {
         "m/‖θ‖ is a distance for every θ.",
         Claim(f"abs({DISTANCE}) >= 0"),
         truth="distance_is_a_lower_bound",
+        instead="It is one where θ ≠ 0. At θ = 0 there is no hyperplane.",
     ),
     "sign_on_the_boundary": Pitfall(
         "Every prediction has a positive or a negative distance.",
         Claim(signs_agree, is_hyperplane),
         truth="distance_has_the_right_sign",
+        instead="That holds off the boundary. On it, the distance is zero.",
     ),
     "multiplying_by_zero": Pitfall(
         "Once the constraint is multiplied by ‖θ‖, the condition θ ≠ 0 can go.",
@@ -77,16 +79,19 @@ FALSE = {
             Problem(maximize="gamma", over="theta, theta0, gamma", subject_to=[f"{MARGIN} >= gamma * norm(theta)"]),
         ),
         truth="margin_derivation",
+        instead="θ ≠ 0 has to stay as a constraint, or θ = 0 with θ₀ = 0 allows any γ.",
     ),
     "scaling_theta_alone": Pitfall(
         "Scaling θ alone keeps the hyperplane.",
         Claim(iff(f"{f} == 0", f"{score('c * theta')} == 0"), "c > 0"),
         truth="scaling_keeps_the_hyperplane",
+        instead="θ₀ has to be scaled with it.",
     ),
     "scaling_by_a_negative": Pitfall(
         "Scaling by any c ≠ 0 keeps the predictions.",
         Claim(same_distances, [is_hyperplane, "c != 0"]),
         truth="scaling_keeps_the_distances",
+        instead="That takes c > 0. A negative c keeps the hyperplane, and swaps its sides.",
     ),
     "scale_without_separability": Pitfall(
         "One can always choose ‖θ‖ = 1/γ, separable or not.",
@@ -101,11 +106,13 @@ FALSE = {
             given="both_classes",
         ),
         truth="margin_derivation",
+        instead="That takes γ > 0, which only separable data allows.",
     ),
     "dropping_the_link": Pitfall(
         "After choosing ‖θ‖ = 1/γ, one may maximise γ subject to m ≥ 1 alone.",
         Step(steps.scale_chosen, Problem(maximize="gamma", over="theta, theta0, gamma", subject_to=unit_margins)),
         truth="margin_derivation",
+        instead="The link γ ‖θ‖ = 1 has to stay until γ is substituted away, or nothing bounds γ.",
     ),
     "inverting_with_one_class": Pitfall(
         "Maximising 1/‖θ‖ is minimising ‖θ‖, whatever the labels.",
@@ -116,5 +123,6 @@ FALSE = {
             domain="t > 0",
         ),
         truth="both_classes_need_a_direction",
+        instead="That takes θ ≠ 0, which holds once both classes are present.",
     ),
 }

@@ -70,20 +70,24 @@ FALSE = {
         "The matrix P of the quadratic program is positive definite.",
         Claim(f"{PENALTY} > 0", "norm(theta) > 0 or theta0 != 0"),
         truth="hard_margin_is_a_qp",
+        instead="P is only semidefinite, because θ₀ is not in the objective.",
     ),
     "unique_with_one_class": Pitfall(
         "The hard-margin solution is unique, whatever the labels.",
         at_the_optimum(qp, "w0 == theta0", [f"{shifted} >= 1"]),
         truth="hard_margin_intercept_is_unique",
+        instead="It is unique where both classes are present. With one, θ = 0 and any large enough θ₀ will do.",
     ),
     "unique_weights": Pitfall(
         "The weights α are unique too.",
         at_the_optimum(qp, "beta[i] == alpha[i]", [at(c, alpha="beta[i]") for c in dual.kkt if "alpha" in str(c)]),
         truth="hard_margin_theta_is_unique",
+        instead="θ is unique, but different weights can add up to it.",
     ),
     "on_the_margin_means_weight": Pitfall(
         "Every point with m = 1 has weight α > 0.",
         at_the_optimum(qp, implies(f"{MARGIN} == 1", "alpha[i] > 0"), ["both_classes"]),
         truth="support_vectors_are_on_the_margin",
+        instead="Only the converse holds: a point with weight has m = 1.",
     ),
 }

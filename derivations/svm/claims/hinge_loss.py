@@ -54,5 +54,6 @@ FALSE = {
         "The hinge is below every other convex bound on the 0-1 loss, such as its own square.",
         Claim(f"{hinge('m')} <= {LOSSES['squared_hinge'].formula}"),
         truth="hinge_is_the_least_bound",
+        instead="It is the least among those with subgradient -1 at m = 0.",
     ),
 }

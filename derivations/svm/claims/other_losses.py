@@ -61,20 +61,24 @@ FALSE = {
         "The squared hinge is max(0, (1 - m)²).",
         Claim(f"{as_printed} == {squared.formula}"),
         truth="square_inside_is_least_squares",
+        instead="The squared hinge is max(0, 1 - m)². With the square inside, it is the least-squares loss.",
     ),
     "squared_hinge_is_least_squares": Pitfall(
         "Squared hinge and least squares are one SVM.",
         Step(risk_problem(squared), risk_problem(least)),
         truth="least_squares_weighs_nearly_all",
+        instead="Least squares also charges for margins above 1, so far-off right points pull on its hyperplane.",
     ),
     "natural_log_bounds_zero_one": Pitfall(
         "Log loss, with the natural logarithm, bounds the 0-1 loss.",
         Claim(f"{log.formula} >= {ZERO_ONE}"),
         truth="log_loss_bounds_zero_one",
+        instead="It does after division by log 2.",
     ),
     "no_support_vectors": Pitfall(
         "Under the squared hinge every point has weight, so there are no support vectors.",
         Claim("alpha[i] != 0", ["C == 1", "both_classes", *stationary]),
         truth="squared_hinge_has_support_vectors",
+        instead="Squared hinge and Huber loss give no weight where m ≥ 1. Least squares and log loss do.",
     ),
 }

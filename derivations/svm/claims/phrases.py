@@ -18,11 +18,12 @@ EXISTENCE = "a feasible convex QP that is bounded below attains its minimum"
 
 @dataclass(frozen=True)
 class Pitfall:
-    """A false statement, and the name of the catalog entry that says what is true."""
+    """A false statement, what is true `instead`, and the name of the catalog entry that proves that."""
 
     says: str
     statement: Claim | Step
     truth: str
+    instead: str
 
 
 def implies(premise: str, conclusion: str) -> str:

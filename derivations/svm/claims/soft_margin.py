@@ -63,7 +63,7 @@ TRUE: dict[str, Checkable] = {
     "local_minima_are_global": Claim(
         f"{risk_between} < {risk}",
         ["C >= 0", "0 < t <= 1", f"{rival_risk} < {risk}"],
-        lemmas=[*termwise_convex, convex],
+        lemmas=[*termwise_convex, f"t * ({at(risk)} - {rival_risk}) > 0"],
         why="If any hyperplane has a lower risk, so have points arbitrarily close by, on the way to it.",
     ),
     "soft_margin_theta_is_unique": at_the_optimum(
@@ -84,21 +84,25 @@ FALSE = {
         "The optimal slacks are the hinge losses for C = 0 too.",
         at_the_optimum(_with_cost(qp, "C == 0"), f"zeta[i] == {loss}"),
         truth="optimal_slacks_are_hinge_losses",
+        instead="That takes C > 0. Where slack is free, any feasible slack is optimal.",
     ),
     "negative_cost": Pitfall(
         "The quadratic program equals the hinge risk for C < 0 too.",
         Step(_with_cost(qp, "C < 0"), _with_cost(hinge_risk, "C < 0"), backward={"zeta[i]": loss}),
         truth="hinge_equivalence",
+        instead="That takes C > 0. Where slack pays, the quadratic program is unbounded.",
     ),
     "all_constraints_tight": Pitfall(
         "At the optimum the inequalities hold with equality.",
         at_the_optimum(qp, f"{MARGIN} == 1 - zeta[i]", ["both_classes"]),
         truth="one_constraint_is_tight",
+        instead="One of each point's two constraints is tight. A point beyond the margin has ζ = 0 and m > 1.",
     ),
     "unique_intercept": Pitfall(
         "The risk is convex, so θ₀ is unique.",
         at_the_optimum(qp, "w0 == theta0", ["both_classes", f"sum({shifted_loss}) <= sum(zeta[i])"]),
         truth="soft_margin_theta_is_unique",
+        instead="θ is unique. θ₀ may range over an interval, which `fit` reports as `theta0_interval`.",
     ),
     "deleting_with_a_soft_margin": Pitfall(
         "With a soft margin too, an intercept that is optimal for the points with α > 0 is optimal for all.",
@@ -108,5 +112,6 @@ FALSE = {
             ["both_classes", f"sum({shifted_loss} if alpha[i] > 0 else 0) <= sum(zeta[i])"],
         ),
         truth="deleting_other_points_keeps_the_intercept",
+        instead="That is so for the hard margin. With a soft one, a point without weight can still limit θ₀.",
     ),
 }

@@ -7,6 +7,7 @@ from derivations import Claim, DerivationError
 from derivations.proof import deciding
 
 TRUE = [
+    ("norm(sum(a[j]*dot(w, x[i])*dot(x[i], x[j])*x[i], i, j))**2 >= 0", None),
     ("sum(a[i])**2 <= n*sum(a[i]**2)", None),
     ("norm(theta + w) <= norm(theta) + norm(w)", None),
     ("norm(sum(x[i])) <= sum(norm(x[i]))", None),

@@ -107,6 +107,11 @@ def test_an_undefined_hypothesis_proves_nothing():
     assert Claim("t != 0", "t/t == 1").check().status == "undecided"
 
 
+def test_a_point_that_breaks_another_constraint_refutes_nothing():
+    problem = least("s", "a[i] > 0", "sum(1/a[i]) >= 2", "log(sum(1/a[i]) - 1) <= s", over="s, a")
+    assert Step(problem, problem).check().status != "refuted"
+
+
 def test_a_power_that_may_be_defined_is_not_refuted():
     assert Claim("t**k >= 0", "k == 2").check().status == "undecided"
 

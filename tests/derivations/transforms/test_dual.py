@@ -1,6 +1,6 @@
 import pytest
 
-from derivations import Claim, DerivationError, Problem, Step, dual
+from derivations import Claim, DerivationError, Problem, Step, dual, standard_form
 from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp
 
 VALUE = "sum(alpha[i]) - sum(alpha[i]*alpha[j]*y[i]*y[j]*dot(x[i], x[j]), i, j)/2"
@@ -44,8 +44,21 @@ def test_it_reads_as_a_textbook_has_it():
         Problem(minimize="norm(w - v)**2", over="w", vectors="v"),
         Problem(minimize="norm(w)**2 + sum(a[i])", over="w, a", subject_to=["w == sum(a[i]*x[i])", "a[i] >= -1"]),
         Problem(minimize="sum(c[i]*(a[i] - t[i])**2)", over="a", subject_to=["0 <= a[i] <= 1"], given="c[i] > 0"),
+        Problem(minimize=f"sum((t[i] - {F})**2)/n + c*norm(theta)**2", over="theta, theta0", given="c > 0"),
+        Problem(minimize="sum(a[i]**2 if y[i] > 0 else 2*a[i])", over="a", subject_to="a[i] >= 1"),
+        Problem(minimize="(1 + c)*norm(w)**2", over="w", subject_to="dot(w, x[i]) >= 1", given="c > 0"),
     ],
-    ids=["a dual", "linear", "coupled", "unconstrained", "vector equation", "weighted box"],
+    ids=[
+        "a dual",
+        "linear",
+        "coupled",
+        "unconstrained",
+        "vector equation",
+        "weighted box",
+        "ridge",
+        "by class",
+        "compound weight",
+    ],
 )
 def test_any_convex_qp_gets_a_checked_dual(primal):
     derived = dual(primal)
@@ -58,6 +71,12 @@ def test_the_check_catches_a_wrong_dual(objective):
     derived = dual(hard_margin_qp)
     derived.problem = Problem(maximize=objective, over="alpha", subject_to=derived.problem.constraints)
     assert derived.check().status == "refuted"
+
+
+def test_a_dual_with_a_mixed_weight_is_a_convex_qp_too():
+    fair = [*soft_margin_qp.constraints.values(), "sum(t[i]*dot(theta, x[i])) == 0"]
+    primal = Problem(minimize=soft_margin_qp.objective, over=soft_margin_qp.variables, subject_to=fair, given="C > 0")
+    standard_form(dual(primal).problem).check().require()
 
 
 def test_multipliers_take_the_names_asked_for_and_avoid_those_in_use():

@@ -71,7 +71,7 @@ def test_a_smooth_loss_cites_its_rule_and_gives_no_qp():
 
 @pytest.mark.parametrize(
     "formula",
-    ["log(1 + exp(5*(1 - m)))/5", "max(0, -m) + log(1 + exp(-abs(m)))", "exp(max(0, 1 - m)) - 1", "max(0, 1 - m)**3"],
+    ["log(1 + exp(5*(1 - m)))/5", "max(0, -m) + log(1 + exp(-abs(m)))", "exp(max(0, 1 - m)) - 1", "max(0, 1 - m)**1.5"],
 )
 def test_other_convex_losses_are_proved_piece_by_piece(formula):
     Loss(formula).check().require()

@@ -47,6 +47,7 @@ def test_another_formula_gives_other_matrices():
         ("sum((t[i] - dot(w, x[i]) - b)**2) + norm(w - v)**2", "w, b", ["dot(w, v) <= 1", "w == sum(t[i]*x[i]) + b*v"]),
         ("sum(a[i]*a[j]*dot(x[i], x[j]), i, j) + sum(a[i])**2", "a", ["-1 <= a[i] <= sum(a[j]*t[j], j)"]),
         ("sum((t[i] - sum(a[j]*exp(-norm(x[i] - x[j])**2 + t[j]), j))**2)", "a", []),
+        ("norm(b*v)**2 + abs(b - 1)**2", "b", []),
         ("sum((1 if y[i] > 0 else 2)*z[i]**2) + smallest(t[i])*b", "z, b", ["z[i] + b == t[i] and b >= 0"]),
     ],
 )
