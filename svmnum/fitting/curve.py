@@ -37,23 +37,31 @@ class Curve:
         return _values(self.loss.subgradient, margins)
 
     def curvature(self, margins: np.ndarray) -> np.ndarray:
-        return _values(self.loss.curvature, margins)
+        """Only steers the search, so where it overflows on the way it simply counts as 0."""
+        return np.nan_to_num(_in_floats(self.loss.curvature, margins), posinf=np.inf)
 
 
 class _Evaluator(Evaluator):
-    """Keeps the digits of log(1 + u) for a tiny u, which is all of the log loss on well separated rows."""
+    """Keeps the digits of log(1 + u) for a tiny u, and keeps log(1 + exp(u)) from overflowing."""
 
     def scalar(self, tree: t.Tree) -> Tensor:
         match tree:
+            case t.Log(t.Add(args=(t.ONE, t.Exp(power)) | (t.Exp(power), t.ONE))):
+                array, axes = self.scalar(power)
+                return Tensor(np.maximum(array, 0) + np.log1p(np.exp(-np.abs(array))), axes)
             case t.Log(t.Add(args=(t.ONE, small) | (small, t.ONE))):
                 array, axes = self.scalar(small)
                 return Tensor(np.log1p(array), axes)
         return super().scalar(tree)
 
 
-def _values(tree: t.Tree, margins: np.ndarray) -> np.ndarray:
+def _in_floats(tree: t.Tree, margins: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        values = np.array(np.broadcast_to(_Evaluator({"m": margins}).scalar(tree).array, margins.shape))
+        return np.array(np.broadcast_to(_Evaluator({"m": margins}).scalar(tree).array, margins.shape))
+
+
+def _values(tree: t.Tree, margins: np.ndarray) -> np.ndarray:
+    values = _in_floats(tree, margins)
     # A term such as exp(-m) may overflow on the way to a modest result. mpmath's exponents have no limit.
     for row in np.flatnonzero(~np.isfinite(values) & np.isfinite(margins)):
         try:

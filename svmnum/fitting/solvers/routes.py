@@ -22,6 +22,9 @@ _COORDINATE_SIZE = 300  # sparse data with more rows and more columns starts wit
 def candidates(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
     """Near-optimal points from ever costlier methods; stop asking once the gap is closed."""
     _require_bounded(task)
+    ramps = task.ramps
+    if ((ramps.knot <= 0) | (ramps.upper == 0)).all() and ((ramps.knot >= 0) | (ramps.lower == 0)).all():
+        yield task.origin()  # the loss is least at m = 0; any noise would be large beside an optimum of 0
     boost = _boost(task)
     # Beyond this cost the model no longer changes, and squares would overflow.
     cost = np.minimum(task.rows.cost * boost, 1e100 / (task.rows.lengths.max() ** 2 or 1))
@@ -69,6 +72,8 @@ def _by_shape(task: Task, shift: np.ndarray, tol: float) -> Iterator[Point]:
     yield refined.point
     if not steady:
         yield point
+    if start is not None:
+        yield start
     if not refined.settled and not rows.stays_sparse:
         yield search.converge(careful, careful.origin(), search.first_rounding(careful)).point
 

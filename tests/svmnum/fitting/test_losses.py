@@ -73,11 +73,12 @@ def test_log_loss_agrees_with_logistic_regression(C):
     assert result.theta0 == pytest.approx(theirs.intercept_[0], rel=1e-6)
 
 
-def test_log_loss_with_margins_at_which_exp_overflows():
+@pytest.mark.parametrize("formula", ["log(1 + exp(-m))", "log(2 + 2*exp(-m)) - log(2)"])
+def test_margins_at_which_exp_overflows(formula):
     X, y = clouds(50)
     X[0], X[1] = -1e5 * y[0], 1e5 * y[1]
     weights = np.append(1e-7, np.ones(49))
-    result = svmnum.fit(X, y, 1, "log", weights)
+    result = svmnum.fit(X, y, 1, Loss(formula), weights)
     margins = y * (X @ result.theta + result.theta0)
     assert margins[0] < -1e4 and margins[1] > 1e4
     assert result.slack == pytest.approx(np.logaddexp(0, -margins))
@@ -107,6 +108,14 @@ def test_a_flat_stretch_of_a_loss_leaves_an_interval_of_intercepts(formula, inte
     result = svmnum.fit(*clouds(20), loss=Loss(formula))
     assert result.theta0_interval == pytest.approx(interval)
     assert (result.theta0, result.margin) == (pytest.approx(0, abs=1e-9), math.inf)
+
+
+@pytest.mark.parametrize("formula", ["max(0, -m)", "abs(m)", "m**2", "max(0, abs(m) - 1)"])
+def test_a_loss_that_is_zero_at_zero_gives_exactly_zero(formula):
+    X, y = clouds(8)
+    for C in (1e-9, 1, 1e12):
+        result = svmnum.fit(X * [1, 1e4], y, C, Loss(formula))
+        assert (result.objective, result.gap, result.margin) == (0, 0, math.inf)
 
 
 def test_a_loss_that_falls_without_end_is_refused():
