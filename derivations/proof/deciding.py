@@ -115,5 +115,5 @@ def _advice(goal: Goal) -> str:
     if nodes & {t.Exp, t.Log}:
         return f"{advice}, or to avoid exp and log, of which only tangents, order and products are known."
     if t.Sum in nodes:
-        return f"{advice}, to take smaller steps, or to state what holds of each term of a sum in a Claim's lemmas=."
-    return f"{advice}, to take smaller steps, or to lead a Claim there with lemmas=."
+        return f"{advice}, to take smaller steps, or to state what holds of each term of a sum in lemmas=."
+    return f"{advice}, to take smaller steps, or to lead the way with lemmas=."

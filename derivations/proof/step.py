@@ -33,6 +33,7 @@ class Step(Displayed):
         transform: The second objective in terms of the first, `t`. It must be strictly monotone on `domain`.
         domain: A condition on `t` that every feasible value of the first objective meets.
         given: What the step assumes of data and parameters, besides both problems' own `given`.
+        lemmas: Stepping stones that hold at every feasible point of the first problem. Each is proved, then used.
         why: The reason, in words.
         name: A name for its pytest item.
     """
@@ -47,6 +48,7 @@ class Step(Displayed):
         transform: Formula = "t",
         domain: Formulas = None,
         given: Formulas = None,
+        lemmas: Formulas = None,
         why: str = "",
         name: str = "",
     ) -> None:
@@ -55,8 +57,8 @@ class Step(Displayed):
         if not all(isinstance(stated, Mapping | None) for stated in (forward, backward)):
             raise NotationError('forward= and backward= each take a dict, such as {"gamma": "1/norm(theta)"}')
         self.first, self.second, self.why, self.name = first, second, why, name
-        given, formulas = listed(given), [*first.formulas, *second.formulas]
-        scope = Scope(known=[*formulas, *given, *listed(forward), *listed(backward)])
+        given, lemmas, formulas = listed(given), listed(lemmas), [*first.formulas, *second.formulas]
+        scope = Scope(known=[*formulas, *given, *lemmas, *listed(forward), *listed(backward)])
         for tree in formulas:
             scope.note(tree)
         self.given = tuple(dict.fromkeys([*first.given, *second.given, *scope.given(given)]))
@@ -65,11 +67,14 @@ class Step(Displayed):
         refuse_variables(self.given, variables)
         self.forward = _read_map("forward", forward or {}, first, second, scope)
         self.backward = _read_map("backward", backward or {}, second, first, scope)
+        self.lemmas = tuple(scope.condition(lemma, "a lemma") for lemma in lemmas)
         self._transform = _read_transform(transform, domain, variables, scope)
 
     def check(self) -> Verdict:
         """Proves the step, refutes it with these maps, or says what is open."""
-        goals = step_goals(self.first, self.second, self.forward, self.backward, self._transform, self.given)
+        goals = step_goals(
+            self.first, self.second, self.forward, self.backward, self._transform, self.given, self.lemmas
+        )
         return Verdict(tuple(map(self._with_advice, decide(goals, self).obligations)))
 
     def _with_advice(self, obligation: Obligation) -> Obligation:

@@ -75,7 +75,7 @@ class _Search:
         self.use(_signs(find.factorings(self.goal)))
         for difference in _differences(self.goal):
             self.use([] if is_vector(difference) else _signs(find.cancellations(normal(difference))))
-        yield context.is_contradictory(LINEAR if has_sums else LIGHT)
+        yield context.is_contradictory(LINEAR if has_sums else MEDIUM)
         yield from self.add_cancelled_sums()
         yield from self.add_sums(_termwise(self.goal[::-1]), most=LINEAR)
         if has_sums:
@@ -83,7 +83,7 @@ class _Search:
             yield context.is_contradictory(LIGHT)
         own, bodies, summands = _summands(self.goal), _termwise(self.goal), _summands(self.nodes)
         yield from self.add_sums(
-            [*bodies, *own] if len(bodies) == 1 else [*own, *bodies], most=HEAVY if thorough else LIGHT
+            [*bodies, *own] if len(bodies) == 1 else [*own, *bodies], most=HEAVY if thorough else MEDIUM
         )
         yield from self.aside(self.norm_instances(), LIGHT)
         yield from self.add_sums([*summands, *_termwise(self.nodes), *self.row_terms()])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import sympy
 
@@ -27,6 +27,27 @@ from derivations.transforms.slack import SlackForm, slack_form
 SECOND_DERIVATIVE_RULE = (
     "a continuous function whose slope never falls, as where its second derivative is nonnegative, is convex"
 )
+A = sympy.Symbol("a")
+
+
+def _line(height: Tree, slope: Tree) -> Tree:
+    return t.Add(height, t.Mul(slope, t.Add(A, t.Neg(M))))
+
+
+def _piece_by_piece(pieces: tuple[Piece, ...], value: Tree, tangent: Tree) -> Iterator[Tree]:
+    """Lemmas for value >= tangent. Many curved pieces at once are too much for z3; two at a time are easy."""
+
+    def outside(point: Tree, piece: Piece) -> list[Tree]:
+        ends = ((piece.lower, "<"), (piece.upper, ">="))
+        return [t.Compare(point, op, adopt(end)) for end, op in ends if end.is_finite]
+
+    if sum(bool(piece.quadratic) for piece in pieces) > 1:
+        lines = {piece: _line(adopt(piece.value(M)), adopt(piece.slope(M))) for piece in pieces}
+        for one, other in product(pieces, repeat=2):
+            yield t.Or(*outside(M, one), *outside(A, other), t.Compare(adopt(other.value(A)), ">=", lines[one]))
+        for piece in pieces:
+            yield t.Or(*outside(M, piece), t.Compare(tangent, "==", lines[piece]))
+            yield t.Or(*outside(A, piece), t.Compare(value, "==", adopt(piece.value(A))))
 
 
 def _second_derivative_test(formula: Tree, parts: list[Segment]) -> Iterator[tuple[str, tuple[Tree, list[Tree]]]]:
@@ -127,12 +148,14 @@ class Loss(Displayed):
     def _slack_form(self, margin: str) -> SlackForm:
         if not self.pieces:
             raise DerivationError(f"the loss {self.formula} is not piecewise linear-quadratic, so it gives no QP")
-        return slack_form(self.pieces, margin)
+        slope = substitute(self.subgradient, {"m": Scope().term(margin, "the margin")})
+        return slack_form(self.pieces, margin, f"({self._at(margin)})", str(slope))
 
     def _convexity(self) -> dict[str, Claim]:
         if self.pieces:
-            tangent = t.Add(self.formula, t.Mul(self.subgradient, t.Add(sympy.Symbol("a"), t.Neg(M))))
-            return {"above its tangents": Claim(t.Compare(self._at("a"), ">=", tangent))}
+            value, tangent = self._at("a"), _line(self.formula, self.subgradient)
+            lemmas = list(_piece_by_piece(self.pieces, value, tangent))
+            return {"above its tangents": Claim(t.Compare(value, ">=", tangent), lemmas=lemmas)}
         conditions = _second_derivative_test(self.formula, self._segments)
         return {name: Claim(*claim, cites=SECOND_DERIVATIVE_RULE) for name, claim in conditions}
 
@@ -144,7 +167,7 @@ class Loss(Displayed):
             least = {slack.removesuffix("[i]"): scope.term(value, "a slack") for slack, value in form.least.items()}
             cost, loss = scope.term(form.cost, "the cost"), self._at("m[i]")
             feasible = [scope.condition(constraint, "a constraint") for constraint in form.constraints.values()]
-            claims["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible)
+            claims["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible, lemmas=form.lemmas)
             claims["some slack costs as much"] = Claim(substitute(t.And(t.Compare(cost, "==", loss), *feasible), least))
         return check_all(claims)
 

@@ -36,8 +36,7 @@ def solved(name):
     return svmnum.solve(assembled(VARIANTS[name].problem))
 
 
-# The proof for `privileged` runs close to the checker's time limit, so its dual is only confirmed in numbers.
-@pytest.mark.parametrize("name", [name for name in VARIANTS if name != "privileged"])
+@each_variant
 def test_the_dual_is_proved(name):
     assert dual(VARIANTS[name].problem).check().status == "proved"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sympy import Symbol
@@ -60,13 +60,17 @@ def consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold"
     return Goal(name, tuple(given), None)
 
 
+def _lemma_goals(lemmas: tuple[Tree, ...], hypotheses: tuple[Tree, ...]) -> Iterator[Goal]:
+    for position, lemma in enumerate(lemmas):
+        yield Goal(f"lemma {position + 1}", hypotheses, lemma, lemmas[:position], refutes=False)
+
+
 def claim_goals(conclusion: Tree, given: tuple[Tree, ...], lemmas: tuple[Tree, ...]) -> Iterator[Goal]:
     if given:
         yield consistency(given)
     yield from _all_defined(given, "the hypotheses", (), refutes=False)
     yield from _defined(conclusion, "the claim", given)
-    for position, lemma in enumerate(lemmas):
-        yield Goal(f"lemma {position + 1}", given, lemma, lemmas[:position], refutes=False)
+    yield from _lemma_goals(lemmas, given)
     yield Goal("the claim", given, conclusion, lemmas)
 
 
@@ -77,6 +81,7 @@ def step_goals(
     backward: Mapping[str, Tree],
     transform: Transform,
     given: tuple[Tree, ...],
+    lemmas: tuple[Tree, ...],
 ) -> Iterator[Goal]:
     yield consistency((*given, *first.constraints.values()), "the first problem is feasible for some data")
     yield from _all_defined(given, "the hypotheses", (), refutes=False)
@@ -92,7 +97,8 @@ def step_goals(
     no_worse = "<=" if second.sense == "minimize" else ">="
     there = Compare(substitute(second.objective, forward), no_worse, transformed(first.objective))
     back = Compare(transformed(substitute(first.objective, backward)), no_worse, second.objective)
-    yield from _map_goals("forward", first, second, forward, there, given)
+    yield from _lemma_goals(lemmas, (*given, *first.constraints.values()))
+    yield from (replace(goal, lemmas=lemmas) for goal in _map_goals("forward", first, second, forward, there, given))
     yield from _map_goals("backward", second, first, backward, back, given)
 
 

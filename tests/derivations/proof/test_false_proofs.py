@@ -139,6 +139,7 @@ def test_a_bad_transform_or_map_is_refuted(step):
 
 def test_a_false_lemma_is_not_believed():
     assert Claim("a > 0", lemmas="a > 1").check().status == "refuted"
+    assert Step(least("a"), least("a", "a >= 0"), lemmas="a >= 0").check().status == "refuted"
     assert Claim("a**2 >= 0", lemmas="a > 1").check().status == "undecided"
 
 

@@ -24,6 +24,7 @@ def test_the_hinge_generates_the_soft_margin_qp():
         "max(0, m - 1)",
         "m**2 - m",
         "max(2, m**2)",
+        "max(0, 1 - m)**2 + max(0, -m)**2 + max(0, -1 - m)**2 + max(0, m - 3)**2",
     ],
 )
 def test_any_convex_piecewise_quadratic_loss_has_a_proved_slack_form(formula):
