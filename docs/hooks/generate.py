@@ -1,0 +1,53 @@
+"""The MkDocs hook. It fills each `{{ directive arguments }}` line of a page from the checked objects."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable
+from importlib.metadata import distribution
+from pathlib import Path
+
+import figures
+import statements
+import worked_example
+from fontTools.ttLib import TTFont
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+_DIRECTIVE = re.compile(r"^\{\{ (.+) \}\}$", re.MULTILINE)
+_DIRECTIVES: dict[str, Callable[..., str]] = {
+    "entry": statements.entry,
+    "problem": statements.problem,
+    "step": statements.step,
+    "pitfalls": statements.all_pitfalls,
+    "axioms": statements.all_axioms,
+    "cited": statements.all_citations,
+    "example": worked_example.part,
+}
+_COPYRIGHT, _LICENCE, _LICENCE_ADDRESS = 0, 13, 14  # entries of a font's name table
+
+
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    """Adds the figures, and a maths font, without which browsers lay MathML out badly."""
+    font = Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
+    with TTFont(str(font)) as tables:
+        notice = [tables["name"].getDebugName(entry) for entry in (_COPYRIGHT, _LICENCE, _LICENCE_ADDRESS)]
+    generated = {"STIXTwoMath.ttf": font.read_bytes(), "STIXTwoMath-LICENSE.txt": "\n\n".join(notice).encode()}
+    for name, content in (generated | figures.drawn()).items():
+        files.append(File.generated(config, f"assets/{name}", content=content))
+    return files
+
+
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    def fill(line: re.Match[str]) -> str:
+        name, *arguments = shlex.split(line.group(1))
+        if name == "figure":
+            return figures.figure(page, *arguments)
+        if name not in _DIRECTIVES:
+            raise PluginError(f"{page.file.src_uri} has the unknown directive {name}")
+        return _DIRECTIVES[name](*arguments)
+
+    return _DIRECTIVE.sub(fill, markdown)
