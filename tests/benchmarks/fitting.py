@@ -104,8 +104,13 @@ def race(options):
             continue
         X, y = load(options.data / source) if isinstance(source, str) else source()
         svmnum.fit(X, y)  # imports, and numba's compilation
-        ours, result = timed(options.runs, svmnum.fit, X, y)
-        theirs = {peer: timed(options.runs, PEERS[peer], X, y) for peer in peers}
+        # The solvers take turns, so that a busy spell on the machine does not fall on one of them alone.
+        solvers = [svmnum.fit, *(PEERS[peer] for peer in peers)]
+        turns = [[timed(1, solve, X, y) for solve in solvers] for _ in range(options.runs)]
+        (ours, result), *others = (
+            (statistics.median(seconds for seconds, _ in own), own[-1][1]) for own in zip(*turns, strict=True)
+        )
+        theirs = dict(zip(peers, others, strict=True))
         cells = [
             f"{peer} {duration(seconds)} ({svmnum.certify(X, y, *model).excess:.0e})"
             for peer, (seconds, model) in theirs.items()

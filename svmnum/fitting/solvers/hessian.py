@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,9 @@ from scipy.linalg.blas import dtrsv
 from scipy.sparse.linalg import LinearOperator, cg
 
 from svmnum.fitting.rows import Rows, dense
+
+# Centred rows times the roots of their weights, and those roots, which are the column of the intercept.
+Blocks: TypeAlias = Iterator[tuple[np.ndarray, np.ndarray]]
 
 _BLOCK = 1 << 18  # entries that are made dense at once
 _LEAST_PIVOT = 1e-11  # relative to its diagonal entry; below this a Cholesky factor has too few digits left
@@ -31,15 +34,17 @@ def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
     first = dense(rows.take(band[:height]))
     # Measuring x from a point amid the rows keeps the intercept from being nearly a sum of the other unknowns.
     centre = weights[:height] @ first / weights[:height].sum()
-    first -= centre
     roots = np.sqrt(weights)
+    first -= centre
+    first *= roots[:height, None]
 
-    def blocks() -> Iterator[np.ndarray]:
-        yield _weighted(first, roots[:height])
+    def blocks() -> Blocks:
+        yield first, roots[:height]
         for start in range(height, len(band), height):
             block = dense(rows.take(band[start : start + height]))
             block -= centre
-            yield _weighted(block, roots[start : start + height])
+            block *= roots[start : start + height, None]
+            yield block, roots[start : start + height]
 
     solve, pivot = _wide(first, roots) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
 
@@ -53,15 +58,13 @@ def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
     return Factor(solve_uncentred, pivot)
 
 
-def _weighted(block: np.ndarray, roots: np.ndarray) -> np.ndarray:
-    weighted = np.empty((len(block), block.shape[1] + 1))
-    np.multiply(block, roots[:, None], out=weighted[:, :-1])
-    weighted[:, -1] = roots
-    return weighted
-
-
-def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Factor:
-    hessian = sum(block.T @ block for block in blocks())
+def _narrow(blocks: Callable[[], Blocks], width: int) -> Factor:
+    hessian = np.zeros((width + 1, width + 1))
+    for block, roots in blocks():
+        hessian[:-1, :-1] += block.T @ block
+        hessian[-1, :-1] += roots @ block
+        hessian[-1, -1] += roots @ roots
+    hessian[:-1, -1] = hessian[-1, :-1]
     diagonal = np.einsum("ii->i", hessian)
     diagonal[:-1] += 1
     try:
@@ -72,8 +75,8 @@ def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Factor:
     if not sound:
         # Squaring has rounded the identity away, as with a large column stored twice. QR never squares.
         factor = np.eye(width, width + 1)
-        for block in blocks():
-            factor = np.asarray(np.linalg.qr(np.concatenate([block, factor]), mode="r"))
+        for block, roots in blocks():
+            factor = np.asarray(np.linalg.qr(np.concatenate([np.column_stack([block, roots]), factor]), mode="r"))
         factor = np.asfortranarray(factor)
     return Factor(lambda right: dtrsv(factor, dtrsv(factor, right, trans=1)), (factor.diagonal() ** 2 / diagonal).min())
 
@@ -81,7 +84,7 @@ def _narrow(blocks: Callable[[], Iterator[np.ndarray]], width: int) -> Factor:
 def _wide(block: np.ndarray, roots: np.ndarray) -> Factor:
     """Outside the span of a few rows the Hessian is the identity."""
     basis, coordinates = np.linalg.qr(block.T)
-    solve_inside, pivot = _narrow(lambda: iter([_weighted(coordinates.T, roots)]), len(block))
+    solve_inside, pivot = _narrow(lambda: iter([(coordinates.T, roots)]), len(block))
 
     def solve(right: np.ndarray) -> np.ndarray:
         inside = right[:-1] @ basis

@@ -13,7 +13,6 @@ from svmnum.qp.solver import optimize
 
 _ATTEMPTS = 3
 _SPARE = 60  # rows beyond the band and its likely newcomers
-_QP_TOLERANCE = 1e-8  # enough to tell which rows are on the margin; the polish supplies the other digits
 
 
 def capacity(task: Task) -> int:
@@ -57,8 +56,10 @@ def _solve_all(task: Task) -> Point | None:
     unit = float(np.sqrt(np.einsum("ij,ij->", X, X) / len(X))) or 1.0
     v, v0 = rows.pull[:-1] - rows.pull[-1] * centre, rows.pull[-1]
     values = {"x": X / unit, "y": rows.y, "c": rows.cost * unit**2, "v": v * unit, "v0": v0 * unit**2}
+    # The polish supplies the last digits. With many columns its steps cost as much as cvxopt's, and it needs more.
+    tol = 1e-6 if rows.width < 100 else 1e-8
     try:
-        solution = optimize(fill(blocks, values), tol=_QP_TOLERANCE, polish=False)
+        solution = optimize(fill(blocks, values), tol=tol, polish=False)
     except SvmError:
         return None
     if not max(solution.gap, solution.primal_residual, solution.dual_residual) < 1e-3:
