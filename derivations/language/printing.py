@@ -141,6 +141,7 @@ class Pretty(Source):
 
     power, dot, norm, absolute, space, times = "{}^{}", "⟨{}, {}⟩", "‖{}‖", "|{}|", " ", "·"
     signs: ClassVar = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
+    arrows = " ⇒ ", " ⇔ "
 
     def name(self, symbol: Symbol) -> str:
         if not (parts := _PARTS.fullmatch(symbol.name)):
@@ -151,6 +152,17 @@ class Pretty(Source):
 
     def word(self, word: str) -> str:
         return word.replace("_", " ")
+
+    def condition(self, tree: Tree) -> tuple[str, Level]:
+        """`not a or b` is how the notation writes an implication."""
+        match tree:
+            case t.And(args=(t.Or(args=(t.Not(a), b)), t.Or(args=(t.Not(c), d)))) if (a, b) == (d, c):
+                arrow = self.arrows[1]
+            case t.Or(args=(t.Not(a), b)):
+                arrow = self.arrows[0]
+            case _:
+                return super().condition(tree)
+        return self.at(a, Level.OR) + arrow + self.at(b, Level.OR), Level.CASES
 
     def indexed(self, family: Symbol, index: Symbol) -> tuple[str, Level]:
         raised = _shifted(index.name, _RAISED)
@@ -188,6 +200,7 @@ class Latex(Pretty):
     space, times = r" \, ", r" \cdot "
     joints: ClassVar = {t.And: r" \;\text{ and }\; ", t.Or: r" \;\text{ or }\; "}
     signs: ClassVar = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne"}
+    arrows = r" \;\Rightarrow\; ", r" \;\Leftrightarrow\; "
 
     def name(self, symbol: Symbol) -> str:
         if not (parts := _PARTS.fullmatch(symbol.name)):
@@ -221,7 +234,7 @@ class Latex(Pretty):
         while isinstance(tree, t.Cases):
             rows.append(rf"{self.at(tree.then)} & \text{{if }} {self.at(tree.condition)} \\")
             tree = tree.otherwise
-        return rf"\begin{{cases}} {' '.join(rows)} {self.at(tree)} & \text{{otherwise}} \end{{cases}}", Level.SUM
+        return rf"\begin{{cases}} {' '.join(rows)} {self.at(tree)} & \text{{otherwise}} \end{{cases}}", Level.CASES
 
 
 def source(tree: Tree) -> str:

@@ -12,7 +12,8 @@ from mkdocs.exceptions import PluginError
 
 import derivations.svm
 from derivations import Claim, Derivation, Loss, Problem, Step, catalog
-from derivations.language.printing import latex, latex_statement
+from derivations.language.printing import latex, latex_statement, pretty
+from derivations.language.terms import And
 from derivations.proof.core import axioms
 from derivations.proof.verdict import Checkable, Verdict
 from derivations.svm.catalog import pitfalls
@@ -47,8 +48,10 @@ def _body(subject: object) -> str:
     match subject:
         case Claim():
             why = f'<p class="why">{escape(subject.why)}</p>' if subject.why else ""
+            is_list = type(subject.formula) is And and "⇔" not in pretty(subject.formula)
+            parts = subject.formula.args if is_list else [subject.formula]
             then = "then" if subject.given else "always"
-            return why + rows({"given": map(latex_statement, subject.given), then: [latex_statement(subject.formula)]})
+            return why + rows({"given": map(latex_statement, subject.given), then: map(latex_statement, parts)})
         case Step():
             return f"{_problem(subject.first)}<hr>{_step(subject)}"
         case StandardForm():

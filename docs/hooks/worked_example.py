@@ -17,7 +17,7 @@ from derivations.language.printing import latex
 from derivations.proof.replay import Instance
 from derivations.svm import hinge_risk, soft_margin_qp
 
-X, Y, C = [[0, 0], [2, 2], [1, 1], [4, 3]], [-1, -1, 1, 1], 1
+X, Y, C = [[0, 1], [1, 0], [1, 1], [4, 3]], [-1, -1, 1, 1], 1
 
 
 @cache

@@ -21,6 +21,7 @@ FAULTS = r"""
 const faults = [], root = document.documentElement, article = document.querySelector("article").cloneNode(true);
 article.querySelectorAll("code").forEach(code => code.remove());
 if (/\\[a-zA-Z]{2,}|\{\{/.test(article.textContent)) faults.push("raw LaTeX or an unfilled directive");
+if ((document.body.dataset.mdColorScheme == "slate") != (arguments[0] == "dark")) faults.push("the wrong palette");
 if (root.scrollWidth > root.clientWidth) faults.push("the page is wider than the window");
 for (const formula of document.querySelectorAll(".formula"))
     if (formula.scrollWidth > formula.clientWidth + 2 && !formula.closest("details:not([open])"))
@@ -53,12 +54,14 @@ def faults_of_pages(browser, address, pages, screenshots):
     for shade in ("light", "dark"):
         scheme = {"features": [{"name": "prefers-color-scheme", "value": shade}]}
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", scheme)
+        browser.get("about:blank")  # the theme remembers its palette for as long as a page is open
+        browser.execute_cdp_cmd("Storage.clearDataForOrigin", {"origin": address, "storageTypes": "all"})
         for width in (1300, 375):
             for page in pages:
                 resize(browser, width, 900)
                 browser.get(f"{address}/{page}")
-                browser.execute_async_script("localStorage.clear(); document.fonts.ready.then(arguments[0])")
-                yield from (f"{page} at {width}px, {shade}: {fault}" for fault in browser.execute_script(FAULTS))
+                browser.execute_async_script("document.fonts.ready.then(arguments[0])")
+                yield from (f"{page} at {width}px, {shade}: {fault}" for fault in browser.execute_script(FAULTS, shade))
                 if screenshots:
                     resize(browser, width, browser.execute_script("return document.documentElement.scrollHeight"))
                     browser.save_screenshot(f"{screenshots}/{page.parent.name or 'index'}-{width}-{shade}.png")

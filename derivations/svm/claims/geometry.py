@@ -11,10 +11,8 @@ from derivations.svm.notation import DISTANCE, MARGIN, margin, score
 
 f = score()
 foot = f"(x[i] - {f} * theta / norm(theta)**2)"
-predicted = f"(1 if {f} > 0 else -1)"
-signs_agree = (
-    f"{implies(f'{predicted} == y[i]', f'{DISTANCE} > 0')} and {implies(f'{predicted} != y[i]', f'{DISTANCE} < 0')}"
-)
+predicted = f"s[i] == (1 if {f} > 0 else -1)"
+signs_agree = f"{implies('s[i] == y[i]', f'{DISTANCE} > 0')} and {implies('s[i] != y[i]', f'{DISTANCE} < 0')}"
 same_points = iff(f"{f} == 0", f"{score('c * theta', 'c * theta0')} == 0")
 same_distances = f"{margin('c * theta', 'c * theta0')} / norm(c * theta) == {DISTANCE}"
 rescaled = {name: f"{name} / (gamma * norm(theta))" for name in ("theta", "theta0")}
@@ -37,8 +35,8 @@ TRUE: dict[str, Checkable] = {
     ),
     "distance_has_the_right_sign": Claim(
         signs_agree,
-        [is_hyperplane, f"{f} != 0"],
-        why="Off the boundary, the signed distance is positive for a right prediction and negative for a wrong one.",
+        [is_hyperplane, predicted, f"{f} != 0"],
+        why="Off the boundary, the signed distance is positive for a right prediction s and negative for a wrong one.",
     ),
     "positive_margin_separates": Claim(
         iff(f"smallest({DISTANCE}) > 0", f"smallest({MARGIN}) > 0"),
@@ -68,7 +66,7 @@ FALSE = {
     ),
     "sign_on_the_boundary": Pitfall(
         "Every prediction has a positive or a negative distance.",
-        Claim(signs_agree, is_hyperplane),
+        Claim(signs_agree, [is_hyperplane, predicted]),
         truth="distance_has_the_right_sign",
         instead="That holds off the boundary. On it, the distance is zero.",
     ),

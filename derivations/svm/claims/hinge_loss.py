@@ -28,7 +28,7 @@ TRUE: dict[str, Checkable] = {
         "Then g is at least the hinge.",
     ),
     "hinge_has_a_kink": Claim(
-        f"({hinge('(1 + h)')} - {hinge('1')}) / h == 0 and ({hinge('1')} - {hinge('(1 - h)')}) / h == -1",
+        f"{hinge('(1 + h)')} - {hinge('1')} == 0 and {hinge('1')} - {hinge('(1 - h)')} == -h",
         "h > 0",
         why="At m = 1 the slope is 0 to the right and -1 to the left, so there is no derivative.",
     ),

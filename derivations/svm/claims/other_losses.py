@@ -32,9 +32,9 @@ TRUE: dict[str, Checkable] = {
     "huber_is_convex": huber,
     "huber_qp": slack_step(huber),
     "huber_is_a_smoothed_hinge": Claim(
-        f"{hinge('m')} - 1/2 <= ({huber.formula}) <= {hinge('m')}"
-        f" and abs({at(huber.subgradient)} - {at(huber.subgradient, m='a')}) <= abs(m - a)",
-        why="It stays within ½ of the hinge, and its slope has no jump.",
+        f"0 <= {hinge('m')} - ({huber.formula}) <= 1/2 and abs(s - r) <= abs(m - a)",
+        [f"s == {at(huber.subgradient)}", f"r == {at(huber.subgradient, m='a')}"],
+        why="It stays within ½ of the hinge, and its slopes s at m and r at a differ by no more than m and a do.",
     ),
     "log_loss_is_convex": log,
     "log_loss_is_logistic_regression": Claim(

@@ -109,7 +109,7 @@ FALSE = {
         at_the_optimum(
             qp,
             f"sum({shifted_loss}) <= sum(zeta[i])",
-            ["both_classes", f"sum({shifted_loss} if alpha[i] > 0 else 0) <= sum(zeta[i])"],
+            ["both_classes", f"sum((1 if alpha[i] > 0 else 0) * {shifted_loss}) <= sum(zeta[i])"],
         ),
         truth="deleting_other_points_keeps_the_intercept",
         instead="That is so for the hard margin. With a soft one, a point without weight can still limit θ₀.",
