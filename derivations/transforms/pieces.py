@@ -87,7 +87,10 @@ def _zeros(switch: Tree, lower: sympy.Expr, upper: sympy.Expr) -> list[sympy.Exp
         raise DerivationError(
             f"cannot tell where the loss switches, at {switch} == 0; write it with conditions on m, such as m < 1"
         )
-    roots = (sympy.radsimp(root) for root in sympy.roots(sympy.Poly(expression, M)) if root.is_real)
+    polynomial = sympy.Poly(expression, M)
+    if polynomial.degree() == 2 and sign(polynomial.discriminant()) < 0:
+        return []
+    roots = map(sympy.radsimp, sympy.roots(polynomial))
     return [
         root for root in roots if (lower == -oo or sign(root - lower) > 0) and (upper == oo or sign(upper - root) > 0)
     ]
