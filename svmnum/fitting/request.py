@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from derivations.svm.losses import LOSSES, Loss
-from svmnum import inputs, memory
+from svmnum import inputs, memory, threads
 from svmnum.errors import DataError
 from svmnum.fitting.curve import Curve
 from svmnum.fitting.origin import recentre
@@ -55,7 +55,8 @@ def as_loss(loss: str | Loss) -> Loss:
 
 def read_request(X: Any, y: Any, C: float, loss: str | Loss, sample_weight: Any) -> Request:
     C, loss = inputs.as_positive(C, "C", infinite=True), as_loss(loss)
-    table = inputs.as_matrix(X)
+    with threads.suited_to(0):  # a thread that is woken for this one product would spin through all of a small fit
+        table = inputs.as_matrix(X)
     n, p = table.shape
     memory.require(100 * p, f"a model with {p:,} coefficients", "drop the empty columns, or hash into fewer")
     signs, classes = inputs.as_labels(y, n)
