@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils import gen_batches
@@ -16,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import svmnum
 from svmnum import inputs
+from svmnum.centring import centred, variance
 from svmnum.errors import DataError, NotSeparableError
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ class _SVM(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """f at each row: for two classes one number, positive for `classes_[1]`; for more, one number a class."""
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        scores = self._scores(X) + self.intercept_
+        inputs.require_unmasked(X, "X")
+        rows = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        inputs.warn_if_rounded(X, rows)
+        scores = self._scores(rows) + self.intercept_
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -57,11 +59,14 @@ class _SVM(ClassifierMixin, BaseEstimator):
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
         """The checked rows, their labels, and their weights with the class weights in them."""
         self.__dict__.pop("gap_", None)  # a fit that fails must not leave parts of two models in use
+        inputs.require_unmasked(X, "X")
+        inputs.require_unmasked(y, "y")
         try:
-            X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
+            rows, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
             check_classification_targets(y)
         except ValueError as error:
             raise DataError(str(error)) from error
+        inputs.warn_if_rounded(X, rows)
         weights = inputs.as_weights(sample_weight, len(y))
         labels, places = np.unique(y, return_inverse=True)
         weights = weights * self._class_weights(labels.tolist(), np.bincount(places, weights))[places]
@@ -69,7 +74,7 @@ class _SVM(ClassifierMixin, BaseEstimator):
         self.classes_ = labels[np.bincount(places, weights) > 0]
         if len(self.classes_) < 2:
             raise DataError("y holds only one class with any weight; at least two classes are needed")
-        return X, y, weights
+        return rows, y, weights
 
     def _class_weights(self, labels: list[Any], totals: np.ndarray) -> np.ndarray:
         if self.class_weight is None:
@@ -240,7 +245,7 @@ class KernelSVM(_SVM):
         if self.kernel == "precomputed":
             return X
         if self.gamma == "scale":
-            self._gamma = 1 / (p * variance) if (variance := _variance(X, repeats)) > 0 else 1.0
+            self._gamma = 1 / (p * spread) if (spread := variance(X, repeats)) > 0 else 1.0
         else:
             self._gamma = 1 / p if self.gamma == "auto" else float(self.gamma)
         return self._kernel_matrix(X, X)
@@ -251,10 +256,8 @@ class KernelSVM(_SVM):
             if np.shape(K) != (wanted := (rows.shape[0], known.shape[0])):
                 raise DataError(f"kernel(A, B) must give a matrix of shape {wanted}, but gave {np.shape(K)}")
             return K
-        if self.kernel == "rbf" and not (sparse.issparse(rows) or sparse.issparse(known)):
-            # Distances come from inner products, which lose their digits far from the origin.
-            centred = known - (centre := np.median(known, axis=0))
-            rows, known = centred if rows is known else rows - centre, centred
+        if self.kernel == "rbf":
+            rows, known = centred(rows, known)
         if self.kernel in ("chi2", "additive_chi2"):
             # scikit-learn's code for these refuses read-only arrays, such as a data frame's.
             rows, known = rows.copy(), known.copy()
@@ -269,11 +272,3 @@ class KernelSVM(_SVM):
         batches = gen_batches(X.shape[0], max(_KERNEL_ENTRIES_AT_ONCE // len(self.support_), 1))
         kernels = (self._kernel_matrix(X[batch], self.support_vectors_) for batch in batches)
         return np.vstack([inputs.as_matrix(K, "the kernel") @ self.dual_coef_.T for K in kernels])
-
-
-def _variance(X: Any, repeats: np.ndarray) -> float:
-    """The variance of all entries of X, with each row counted as often as `repeats` says."""
-    shares = repeats / (repeats.sum() * X.shape[1])
-    mean = (shares @ X).sum()
-    squares = (shares @ X.multiply(X)).sum() - mean**2 if sparse.issparse(X) else (shares @ (X - mean) ** 2).sum()
-    return float(squares)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -11,9 +12,11 @@ import numpy as np
 from scipy import linalg, sparse
 
 from svmnum import memory
-from svmnum.errors import DataError
+from svmnum.errors import AccuracyWarning, DataError
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+
+WHOLE_LIMIT = 2**53  # float64 holds every integer up to here
 
 
 def as_matrix(X: Any, name: str = "X") -> Matrix:
@@ -25,12 +28,43 @@ def as_matrix(X: Any, name: str = "X") -> Matrix:
     if 0 in table.shape:
         raise DataError(f"{name} is empty: its shape is {table.shape}")
     if sparse.issparse(table):
-        return _as_csr(table, name)
+        rows = _as_csr(table, name)
+        warn_if_rounded(X, rows, name)
+        return rows
     with np.errstate(all="ignore"):
         row_sums = table @ np.ones(table.shape[1])  # far quicker than isfinite, and needs no n × p mask
     if not np.isfinite(row_sums).all():
         _require_finite(table, name)
+    warn_if_rounded(X, table, name)
     return table
+
+
+def warn_if_rounded(given: Any, floats: Any, name: str = "X") -> None:
+    """Warn if making `floats` of the table `given` changed an integer."""
+    if getattr(getattr(given, "dtype", None), "kind", "O") not in "iuO":
+        return
+    values = floats.data if sparse.issparse(floats) else floats
+    if max(values.max(initial=0), -values.min(initial=0)) < WHOLE_LIMIT:
+        return
+    if sparse.issparse(given):
+        cells = given.tocoo().data.astype(object)
+    else:  # a frame's columns keep their own dtypes only through its astype
+        cells = np.asarray(given.astype(object) if hasattr(given, "iloc") else given, dtype=object)
+    for cell in cells.flat:
+        if isinstance(cell, int | np.integer) and int(cell) != int(float(cell)):
+            warnings.warn(
+                f"{name} holds integers above 2**53 that float64 rounds, such as {cell} to {int(float(cell))}, so the "
+                "result is for the rounded data; subtract an offset from those columns first",
+                AccuracyWarning,
+                stacklevel=4,
+            )
+            return
+
+
+def require_unmasked(value: Any, name: str) -> None:
+    """Refuse masked cells, which numpy would turn into whatever lies under the mask."""
+    if np.ma.is_masked(value):
+        raise DataError(f"{name} has masked cells; drop or fill the missing values")
 
 
 def as_array(value: Any, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
@@ -143,8 +177,7 @@ def as_gram(K: Any, name: str = "K") -> np.ndarray:
 def _floats(value: Any, name: str) -> np.ndarray:
     if value is None:
         raise DataError(f"{name} must hold numbers, but it is None")
-    if np.ma.is_masked(value):
-        raise DataError(f"{name} has masked cells; drop or fill the missing values")
+    require_unmasked(value, name)
     try:
         array = np.asarray(value)
     except ValueError:

@@ -18,6 +18,7 @@ from svmnum.errors import DataError, NotSeparableError
 from svmnum.files.cells import line_list
 from svmnum.files.datasets import Dataset, naming
 from svmnum.files.models import Model
+from svmnum.fitting.exact.reading import MOST_CELLS
 
 _PICTURE_FORMATS = ("png", "svg", "pdf")
 _MOST_COEFFICIENTS = 30
@@ -31,11 +32,13 @@ def fit(args: Namespace) -> int:
     loss = read_loss(args.loss)
     if args.exact and loss.pieces != read_loss("hinge").pieces:
         raise DataError("--exact is for the hinge loss only")
-    data = read_data(args)
+    data = read_data(args, exact_cells=MOST_CELLS if args.exact else 0)
     try:
         with progress("fitting"), naming(args.data):
             if args.exact:
-                result = svmnum.fit_exact(data.X, data.y, C=args.C)
+                if data.written is None:
+                    raise DataError(f"is too large for exact arithmetic: --exact takes up to {MOST_CELLS:,} cells")
+                result = svmnum.fit_exact(data.written, data.y, C=args.C)
             else:
                 result = svmnum.fit(data.X, data.y, C=float(args.C), loss=loss)
     except NotSeparableError as error:

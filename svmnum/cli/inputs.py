@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from derivations import Loss
 
 
-def read_data(args: Namespace, model: Model | None = None) -> Dataset:
+def read_data(args: Namespace, model: Model | None = None, exact_cells: int = 0) -> Dataset:
     """Read DATA, for a fit or for this model, and say on standard error what was read."""
     with progress(f"reading {Path(args.data).name}") as advance:
         options = Options(
@@ -28,6 +28,7 @@ def read_data(args: Namespace, model: Model | None = None) -> Dataset:
             drop_missing=args.drop_missing,
             header=args.header,
             decimal={"point": ".", "comma": ",", None: None}[args.decimal],
+            exact_cells=exact_cells,
             progress=advance,
         )
         if model:

@@ -12,7 +12,7 @@ MISSING_OR_LABEL = frozenset({"na", "n/a", "n.a.", "none", "null", "-", "–", "
 ALWAYS_MISSING = frozenset(
     {"", "?", "nan", "-nan", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+_TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -42,6 +42,12 @@ def is_missing(cell: str) -> bool:
 
 def to_number(cell: str, mark: str) -> float | None:
     """The cell's finite value under this decimal mark, or None. True and false count as 1 and 0."""
+    text = plain_number(cell, mark)
+    return value if text is not None and math.isfinite(value := float(text)) else None
+
+
+def plain_number(cell: str, mark: str) -> str | None:
+    """The cell's number with all its digits, spelled as Python reads it, or None."""
     text = cell
     if not (match := _NUMBER[mark].fullmatch(text)):
         # Only full-width forms are folded: full compatibility folding would read 10² as 102.
@@ -50,8 +56,7 @@ def to_number(cell: str, mark: str) -> float | None:
             return _TRUTH_VALUES.get(text.lower())
     if match["group"]:
         text = text.replace(match["group"], "")
-    value = float(text.replace(mark, "."))
-    return value if math.isfinite(value) else None
+    return text.replace(mark, ".")
 
 
 def is_number(cell: str) -> bool:

@@ -20,6 +20,7 @@ from svmnum.files.records import Columns, Options, Rows
 from svmnum.files.source import plain_text, read_bytes
 from svmnum.files.tables import Table
 from svmnum.files.workbook import is_workbook, workbook_text
+from svmnum.inputs import WHOLE_LIMIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Dataset:
         classes: The labels behind the signs.
         columns: How the file was laid out.
         report: What was read, then all that was skipped, dropped or assumed, a sentence each.
+        written: X as text, with every digit of the file, if the options ask for it.
     """
 
     X: Any
@@ -41,6 +43,7 @@ class Dataset:
     classes: Classes
     columns: Columns
     report: list[str]
+    written: np.ndarray | None = None
 
 
 def read_for_fit(path: str | Path, options: Options) -> Dataset:
@@ -59,7 +62,15 @@ def read_for_fit(path: str | Path, options: Options) -> Dataset:
         f"the positive class is {quoted(classes.positive)} ({counted(int(np.sum(y > 0)), 'row')}), "
         f"the negative {quoted(classes.negative)} ({counted(int(np.sum(y < 0)), 'row')})"
     )
-    return Dataset(rows.X, y, rows.lines, classes, rows.columns, [_summary(rows), sizes, *rows.notes])
+    return Dataset(
+        rows.X,
+        y,
+        rows.lines,
+        classes,
+        rows.columns,
+        [_summary(rows), sizes, *rows.notes, *_rounding(rows)],
+        rows.written,
+    )
 
 
 def read_for_model(path: str | Path, options: Options, columns: Columns, classes: Classes) -> Dataset:
@@ -83,7 +94,7 @@ def read_for_model(path: str | Path, options: Options, columns: Columns, classes
                 )
             if unknown:
                 rows.notes.append(f"labels that the model does not know: {listed(unknown)}")
-    return Dataset(rows.X, y, rows.lines, classes, rows.columns, [_summary(rows), *rows.notes])
+    return Dataset(rows.X, y, rows.lines, classes, rows.columns, [_summary(rows), *rows.notes, *_rounding(rows)])
 
 
 @contextmanager
@@ -120,7 +131,8 @@ def _read(path: str | Path, options: Options, model: Columns | None) -> Rows:
         label_place=sum(label is None or k < label for k in features),
         index_base=None,
     )
-    return Rows(X, labels, table.lines, columns, "" if label is None else table.describe(label), notes)
+    written = table.written(features) if X.size <= options.exact_cells else None
+    return Rows(X, labels, table.lines, columns, "" if label is None else table.describe(label), notes, written)
 
 
 def _complete(rows: Rows, unlabelled: np.ndarray) -> Rows:
@@ -136,7 +148,14 @@ def _complete(rows: Rows, unlabelled: np.ndarray) -> Rows:
     lines = rows.lines[dropped].tolist()
     rows.notes.append(f"dropped {counted(len(lines), 'row')} with missing values ({line_list(lines)})")
     labels = None if rows.labels is None else rows.labels[~dropped]
-    return replace(rows, X=rows.X[~dropped], labels=labels, lines=rows.lines[~dropped])
+    written = None if rows.written is None else rows.written[~dropped]
+    return replace(rows, X=rows.X[~dropped], labels=labels, lines=rows.lines[~dropped], written=written)
+
+
+def _rounding(rows: Rows) -> list[str]:
+    if rows.written is not None or max(rows.X.max(), -rows.X.min()) < WHOLE_LIMIT:
+        return []
+    return ["numbers above 2**53 are rounded to about 16 digits; if their last digits matter, subtract an offset"]
 
 
 def _summary(rows: Rows) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from svmnum.errors import DataError
-from svmnum.files.cells import counted, is_missing, missing_cell, quoted, to_number
+from svmnum.files.cells import counted, is_missing, missing_cell, plain_number, quoted, to_number
 from svmnum.files.records import Columns, Options, Rows
 
 MAX_INDEX = 10_000_000
@@ -73,7 +73,20 @@ def read_libsvm(text: bytes, options: Options, model: Columns | None, notes: lis
         notes.append(f"ignored {unseen} past index {count - 1 + base}: no training row had those features")
         X = X[:, :count]
     has_labels = list(labels.categories) != [""]
-    return Rows(X, labels if has_labels else None, lines, Columns(count, None, None, 0, base), "the first field", notes)
+    columns = Columns(count, None, None, 0, base)
+    written = _written(text, lines, count, base, options) if len(lines) * count <= options.exact_cells else None
+    return Rows(X, labels if has_labels else None, lines, columns, "the first field", notes, written)
+
+
+def _written(text: bytes, lines: np.ndarray, count: int, base: int, options: Options) -> np.ndarray:
+    """The values of rows that have been checked already, as text that keeps every digit."""
+    cells, every_line = np.full((len(lines), count), "0", dtype=object), text.split(b"\n")
+    for row, line in enumerate(lines):
+        for pair in every_line[line - 1].partition(b"#")[0].decode().split():
+            index, colon, cell = pair.partition(":")
+            if colon and index.isdecimal() and (column := int(index.lstrip("0") or "0") - base) < count:
+                cells[row, column] = plain_number(cell, options.decimal or ".") or plain_number(cell, ".")
+    return cells
 
 
 def _parse(text: bytes, options: Options) -> tuple[np.ndarray, pd.Categorical, np.ndarray, np.ndarray, np.ndarray]:

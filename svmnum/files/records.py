@@ -18,6 +18,7 @@ class Options:
     drop_missing: bool = False
     header: bool | None = None
     decimal: str | None = None  # "." or ","
+    exact_cells: int = 0  # data of up to this many cells is also kept digit for digit
     progress: Callable[[float], None] = lambda share_done: None
 
 
@@ -51,6 +52,7 @@ class Rows:
         columns: The layout.
         label_source: Where the labels stand, in words.
         notes: What the user should be told: all that was skipped, dropped or assumed.
+        written: X as text, with every digit of the file, if the options ask for it.
     """
 
     X: Any
@@ -59,3 +61,4 @@ class Rows:
     columns: Columns
     label_source: str
     notes: list[str] = field(default_factory=list)
+    written: np.ndarray | None = None

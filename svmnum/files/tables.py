@@ -12,7 +12,17 @@ import numpy as np
 import pandas as pd
 
 from svmnum.errors import DataError
-from svmnum.files.cells import counted, decimal_mark, is_missing, is_number, line_list, missing_cell, quoted, to_number
+from svmnum.files.cells import (
+    counted,
+    decimal_mark,
+    is_missing,
+    is_number,
+    line_list,
+    missing_cell,
+    plain_number,
+    quoted,
+    to_number,
+)
 from svmnum.files.layout import NameSets, Record, filled_length, find_layout, records
 from svmnum.files.records import Options
 
@@ -57,6 +67,10 @@ class Table:
     def texts(self, column: int) -> list[str]:
         """One column as it is written."""
         return [cell for chunk in self._chunks([], column) for cell in chunk[column].tolist()]
+
+    def written(self, features: list[int]) -> np.ndarray:
+        """The features as text that keeps every digit; None where a cell is missing."""
+        return np.array([[plain_number(cell, self.mark) for cell in self.texts(k)] for k in features], dtype=object).T
 
     def read(self, features: list[int], label: int | None) -> tuple[np.ndarray, pd.Categorical | None]:
         """The features as numbers, and the labels as they are written."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +14,10 @@ from svmnum import inputs, threads
 from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
 from svmnum.fitting import accurate
 from svmnum.fitting.accurate import EPS
-from svmnum.fitting.kernel_search import KernelTask, candidates, require_separable
+from svmnum.fitting.kernel_search import KernelTask, candidates, magnified, precise_multipliers, require_separable
 from svmnum.fitting.lower_bound import relative_gap
+
+_FLAT = 1e-9  # gap over the share of β'Kβ in the objective: about the square of the relative error in θ
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,7 @@ def fit_kernel(K: Any, y: Any, C: float = 1.0, sample_weight: Any = None, tol: f
     Raises:
         DataError: The input is not usable, or the fit would not fit in memory.
         NotSeparableError: C is infinite, and no hyperplane in the kernel's space separates the classes.
+        SvmError: C is infinite, and float64 cannot decide whether one does.
 
     Warns:
         AccuracyWarning: The gap is above `tol`. The result holds the true gap.
@@ -103,8 +107,30 @@ def fit_kernel(K: Any, y: Any, C: float = 1.0, sample_weight: Any = None, tol: f
 
 
 def _best(task: KernelTask, tol: float) -> KernelResult:
+    best = _first_certified(task, candidates(task, tol), tol)
+    if best is not None and not task.hard and (larger := magnified(task, best.alpha)) is not None:
+        finer = _first_certified(task, candidates(larger, tol), tol)
+        if finer is not None and finer.gap <= tol:
+            return finer
+    if best is None or best.gap > tol or max(best.gap, EPS) * best.objective * np.square(best.margin) > _FLAT:
+        # Within tol the gap cannot rank two results, so the one from the finer method is taken.
+        finer = _first_certified(task, precise_multipliers(task), tol)
+        if best is None or (finer is not None and finer.gap <= max(best.gap, tol)):
+            best = finer
+    if best is None and task.hard:
+        raise SvmError(
+            "it is undecided whether the classes are separable: float64 found neither a separating hyperplane nor a "
+            "point in both convex hulls; use a finite C"
+        )
+    if best is None:
+        raise SvmError("found no finite optimum; use a smaller C, or scale the kernel")
+    return best
+
+
+def _first_certified(task: KernelTask, multipliers: Iterable[np.ndarray], tol: float) -> KernelResult | None:
+    """The first result within `tol`, or else the one with the least finite gap."""
     best = None
-    for alpha in candidates(task, tol):
+    for alpha in multipliers:
         if task.hard:
             require_separable(task, alpha)
         result = _certified(task, _balanced(task, alpha), tol)
@@ -112,9 +138,6 @@ def _best(task: KernelTask, tol: float) -> KernelResult:
             return result
         if result.gap < (best.gap if best else math.inf):
             best = result
-    if best is None:
-        found = "neither a separating hyperplane nor a point in both convex hulls" if task.hard else "no finite optimum"
-        raise SvmError(f"found {found}; use a smaller C, or scale the kernel")
     return best
 
 

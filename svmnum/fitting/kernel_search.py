@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
@@ -14,6 +14,7 @@ from svmnum import memory
 from svmnum.errors import NotSeparableError
 from svmnum.fitting import accurate
 from svmnum.fitting.accurate import EPS
+from svmnum.qp import precise, rays
 from svmnum.qp.fill import fill
 from svmnum.qp.solver import NoOptimumError, optimize
 
@@ -56,19 +57,47 @@ def candidates(task: KernelTask, tol: float) -> Iterator[np.ndarray]:
         yield (alpha := _refined(task, alpha))
 
 
+def precise_multipliers(task: KernelTask) -> Iterator[np.ndarray]:
+    """The multipliers from K itself in many digits, if there are few enough rows."""
+    values = {"y": task.y, "c": task.cost, "g": np.zeros(len(task.y)), "v0": 0.0}
+    if len(task.y) <= _FEW:
+        dual = fill(read_blocks(kernel_working_set(task.hard)), values, task.K)._structure
+        if precise.is_small(dual):
+            yield np.clip(precise.precise_point(dual).x, 0, task.cost)
+
+
+def magnified(task: KernelTask, alpha: np.ndarray) -> KernelTask | None:
+    """Where all scores are tiny, the task with K so much larger that they count, and as a rule the same optimal α.
+
+    While the scores span less than 2, the lighter class is at its bounds and the other makes β'Kβ least, whatever the
+    scale of K.
+    """
+    span = np.ptp(task.K @ (alpha * task.y))
+    noise = EPS * np.abs(task.K.diagonal()).max() * alpha.sum()
+    return replace(task, K=task.K * (0.1 / span)) if 1e3 * noise < span < 1e-2 and span > 1e-300 else None
+
+
 def require_separable(task: KernelTask, alpha: np.ndarray) -> None:
-    """Raise if these multipliers weigh both classes to one point, as far as the rounding in K can tell."""
-    totals = np.where(task.y > 0, alpha[task.y > 0].sum(), alpha[task.y < 0].sum())
-    if not (totals > 0).all():
+    """Raise if these multipliers lead to weights that give one point in both classes' hulls.
+
+    A squared distance within the rounding in K is only a hint, as the distance itself may be 1e-8 of the data. The
+    proof is that the difference of the two points has no inner product with any row, or no positive square.
+    """
+    K, y = task.K, task.y
+    weights = _summing_to_one(alpha, y)
+    if not (weights * y) @ K @ (weights * y) <= 4 * EPS * (weights @ np.sqrt(np.abs(K.diagonal()))) ** 2:
         return
-    weights = alpha / totals
-    apart = weights * task.y
-    if apart @ task.K @ apart <= 4 * EPS * (weights @ np.sqrt(np.abs(task.K.diagonal()))) ** 2:
+    proof = next(rays.null_vectors(np.vstack([K, np.ones(len(y))]), weights * y), None)
+    if proof is not None or (weights * y) @ accurate.product(K, weights * y) <= 0:
         raise NotSeparableError(
             "no hyperplane separates the classes in the kernel's space: to within the rounding in K, their convex "
             "hulls share a point, which this error's `weights` give. Use a finite C for a soft margin",
-            weights,
+            weights if proof is None else _summing_to_one(np.abs(proof), y),
         )
+
+
+def _summing_to_one(alpha: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return alpha / np.where(y > 0, alpha[y > 0].sum(), alpha[y < 0].sum())
 
 
 def _pairwise_ascent(task: KernelTask) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How near a point is to optimal, and whether it shows that there is no optimum. Nothing here trusts the solver."""
+"""How near a point is to optimal, and whether there seems to be no optimum. Nothing here trusts the solver."""
 
 from __future__ import annotations
 
@@ -44,7 +44,8 @@ class Judge:
     """Measures points of one QP.
 
     A residual is judged block by block, against the terms of that block alone: a large C must not hide an error in
-    the margins. Where all terms of a block vanish, their size at `start` says what is zero to rounding.
+    the margins. Where all terms of a block may vanish, their size at `start` says what is zero to rounding. The gap
+    owes nothing to `start`, which can be any number of times larger than the optimum.
     """
 
     def __init__(self, qp: Structure, start: Point) -> None:
@@ -52,9 +53,11 @@ class Judge:
         self.P, self.G, self.A = abs(qp.P), abs(qp.G), abs(qp.A)
         parts = tuple(entry for entry in self.P.parts if not isinstance(entry[2], Factored))
         self.unfactored = BlockMatrix(qp.P.rows, qp.P.columns, parts)
-        self.floors = [EPS * gross + 1e-300 for gross in self._gross(start)]
-        x, y, z = map(np.abs, start)
-        self.zero = 1e-24 * (x @ (self.P @ x) + np.abs(qp.q) @ x + np.abs(qp.h) @ z + np.abs(qp.b) @ y)
+        constants = (qp.h, qp.G.rows), (qp.b, qp.A.rows), (qp.q, qp.P.columns)
+        self.floors = [
+            EPS * gross * _all_zero(*constant) + 1e-300
+            for gross, constant in zip(self._gross(start), constants, strict=True)
+        ]
 
     def __call__(self, point: Point) -> Figures:
         qp, (x, y, z) = self.qp, point
@@ -75,11 +78,11 @@ class Judge:
         # noisy iterates would be one whose errors happen to cancel.
         distance = abs(x @ (Px + qp.q + pull)) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b) + rounding / 4
         size = max(abs(primal), abs(dual))
-        gap = distance / (size if size > 64 * rounding + self.zero else 1)
+        gap = distance / (size if size > 64 * rounding else 1)
         return Figures(float(primal), float(gap), primal_residual, dual_residual)
 
-    def shows_infeasible(self, point: Point) -> bool:
-        """Whether these multipliers add the constraints up to 0 <= a negative number, to within rounding."""
+    def seems_infeasible(self, point: Point) -> bool:
+        """Whether these multipliers add the constraints up to 0 <= a negative number, nearly. It is no proof."""
         qp, (_, y, z) = self.qp, point
         floor = 1e-14 * max(np.abs(y).max(initial=0), z.max(initial=0))
         y_rounding, z_rounding = 1e-11 * np.abs(y) + floor, 1e-11 * z + floor
@@ -88,8 +91,8 @@ class Judge:
             and (np.abs(qp.G.T @ z + qp.A.T @ y) <= self.G.T @ z_rounding + self.A.T @ y_rounding).all()
         )
 
-    def shows_unbounded(self, direction: np.ndarray) -> bool:
-        """Whether the objective falls for ever along this direction, and no constraint stops it, to within rounding."""
+    def seems_unbounded(self, direction: np.ndarray) -> bool:
+        """Whether the objective falls for ever along this direction, and no constraint stops it, nearly."""
         qp, size = self.qp, np.abs(direction)
         rounding = 1e-11 * size + 1e-13 * size.max()
         return bool(
@@ -103,6 +106,10 @@ class Judge:
         """The sizes of the terms in Gx, in Ax and in the Lagrangian's gradient, before any cancel."""
         x, y, z = map(np.abs, point)
         return [self.G @ x, self.A @ x, self.P @ x + self.G.T @ z + self.A.T @ y]
+
+
+def _all_zero(values: np.ndarray, groups: tuple[Group, ...]) -> np.ndarray:
+    return np.repeat([not values[group.span].any() for group in groups], np.array([g.size for g in groups], int))
 
 
 def _worst(residual: np.ndarray, sizes: list[np.ndarray], groups: tuple[Group, ...]) -> float:

@@ -15,10 +15,13 @@ _LONG = 30  # iterations after which every point is measured: an optimum of 0 ne
 
 
 class Search:
-    """Keeps the best point that it has seen, as `best` with its `figures`. `spare` is as in `KKT.factor`."""
+    """Keeps the best point that it has seen, as `best` with its `figures`. `spare` is as in `KKT.factor`.
 
-    def __init__(self, qp: Structure, kkt: KKT, tol: float, spare: int | None) -> None:
-        self.qp, self.kkt, self.tol, self.spare = qp, kkt, tol, spare
+    A `stubborn` search starts each row in its own units, and goes on where there seems to be no optimum.
+    """
+
+    def __init__(self, qp: Structure, kkt: KKT, tol: float, spare: int | None, stubborn: bool = False) -> None:
+        self.qp, self.kkt, self.tol, self.spare, self.stubborn = qp, kkt, tol, spare, stubborn
         self._bounds = Bounds(qp.G, qp.h)
         self._start, self._start_slack = self._starting_point()
         self._judge = Judge(qp, self._start)
@@ -46,19 +49,26 @@ class Search:
             return
         for point in polished(self.qp, self.kkt, self._bounds, self.best, self._best_path):
             figures = self._judge(point)
-            if figures.error <= max(self.figures.error, 1e-11):
+            if figures.error <= max(self.figures.error, min(1e-11, 10 * self.tol)):
                 self.best, self.figures = point, figures
                 if figures.error <= self.tol:
                     return
 
+    def offer(self, point: Point) -> None:
+        """Take a point that is known to be nearer the optimum, unless its figures say otherwise."""
+        point = point._replace(x=self._bounds.clip(point.x))
+        figures = self._judge(point)
+        if figures.error <= max(self.figures.error, self.tol):
+            self.best, self.figures = point, figures
+
     def infeasible_by(self) -> Point | None:
-        """Multipliers that show the constraints to contradict each other, if the iterates give any."""
+        """Multipliers that seem to show the constraints to contradict each other, if the iterates give any."""
         x, y, z = (now - before for now, before in zip(self._last, self._before, strict=True))
-        return next(filter(self._judge.shows_infeasible, (self._last, Point(x, y, np.maximum(z, 0)))), None)
+        return next(filter(self._judge.seems_infeasible, (self._last, Point(x, y, np.maximum(z, 0)))), None)
 
     def unbounded_along(self) -> np.ndarray | None:
-        """A direction in which the objective falls for ever, if the iterates give one."""
-        return next(filter(self._judge.shows_unbounded, (self._last.x, self._last.x - self._before.x)), None)
+        """A direction in which the objective seems to fall for ever, if the iterates give one."""
+        return next(filter(self._judge.seems_unbounded, (self._last.x, self._last.x - self._before.x)), None)
 
     def _watch(self, point: Point, slack: np.ndarray) -> bool:
         """Take note of an iterate, and say whether to stop."""
@@ -81,10 +91,10 @@ class Search:
         """s'z may climb for a long time, as it does for a thin margin, but from its peak it must keep falling."""
         if not 0.9 * self._low < duality < 1.1 * self._peak:
             self._peak, self._low, self._moved_at = max(self._peak, duality), duality, self._iterations
-        return self._iterations > self._moved_at + 20
+        return self._iterations > self._moved_at + (60 if self.stubborn else 20)
 
     def _has_run_away(self, point: Point) -> bool:
-        if self._iterations <= 10 or self.figures.error < 1e-4:
+        if self.stubborn or self._iterations <= 10 or self.figures.error < 1e-4:
             return False
         if point.z.max() > 1e6 * self._start.z.max() and self.infeasible_by() is not None:
             return True
@@ -102,19 +112,23 @@ class Search:
         """Mehrotra's start, in units taken from the data. cvxopt's own assumes that all numbers are near 1."""
         qp = self.qp
         ones = np.ones(qp.q.size)
-        reach, curvature = (abs(qp.G) @ ones).max(initial=0) or 1.0, (abs(qp.P) @ ones).max()
-        cost, bound = np.abs(qp.q).max(), np.abs(qp.h).max(initial=0)
+        lengths = abs(qp.G) @ ones
+        units = np.ones(qp.h.size)
+        if self.stubborn and lengths.any():
+            units = np.maximum(lengths / np.median(lengths[lengths > 0]), 1)
+        reach, curvature = (lengths / units).max(initial=0) or 1.0, (abs(qp.P) @ ones).max()
+        cost, bound = np.abs(qp.q).max(), np.abs(qp.h / units).max(initial=0)
         ratio = bound / cost if bound and cost else reach**2 / curvature if curvature else 1.0  # slack over multiplier
         if curvature and bool(bound) != bool(cost):
             # Only one of the two has a known size. Guess the other high: it falls fast, but climbs slowly.
             ratio *= (1e4 if self.spare is None else 1e8) ** (1 if cost else -1)
-        solve = self._factor(np.full(qp.h.size, ratio))
+        solve = self._factor(ratio * units**2)
         x, y, z = Point.split(qp, solve(np.concatenate([-qp.q, qp.b, qp.h])))
         if not z.size:
             return Point(x, y, z), z
-        slack, z = (v - 1.5 * min(v.min(), 0) for v in (-ratio * z, z))
+        slack, z = (v - 1.5 * min(v.min(), 0) for v in (-ratio * z * units, z * units))
         shift = max(z.mean(), slack.mean() / ratio, 1e-3 * bound / ratio) / 2 or 1.0
-        return Point(x, y, z + shift), slack + ratio * shift
+        return Point(x, y, (z + shift) / units), (slack + ratio * shift) * units
 
     def _factor(self, weights: np.ndarray) -> Solver:
         qp, solve = self.qp, self.kkt.factor(weights, self.spare)

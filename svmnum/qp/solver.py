@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +12,13 @@ import numpy as np
 from svmnum import threads
 from svmnum.errors import AccuracyWarning, DataError, NotSeparableError, SvmError
 from svmnum.inputs import as_positive
+from svmnum.qp import attempts
 from svmnum.qp.kkt import KKT
 from svmnum.qp.program import QP
-from svmnum.qp.quality import Point
+from svmnum.qp.quality import EPS, Point
 from svmnum.qp.search import Search
 from svmnum.qp.structure import Group, Structure, spans
 
-# A quick attempt, then for ill-conditioned problems two that spare this many rows from elimination.
-_ATTEMPTS = (None, 100, 1000)
 _NO_ANSWER = 1e-3  # a point that breaks its constraints or misses the dual value by this share is no solution at all
 
 
@@ -84,7 +84,7 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
         raise DataError(f"solve takes the QP that assemble(problem, X, y, ...) returns, not a {type(qp).__name__}")
     tol = as_positive(tol, "tol")
     try:
-        solution = optimize(qp, min(tol, 1e-8) / 10)
+        solution = _solution(qp._structure, lambda kkt: attempts.thorough(qp._structure, kkt, min(tol, 1e-8) / 10))
     except NoOptimumError as error:
         if (weights := _common_point_weights(qp._structure, error)) is not None:
             raise NotSeparableError(f"the classes are not separable, so {error}", weights) from None
@@ -92,8 +92,8 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     worst = np.max([solution.gap, solution.primal_residual, solution.dual_residual])
     if not worst <= max(_NO_ANSWER, tol):
         raise SvmError(
-            f"no optimum was found (the best point has {_figures(solution)}): the problem is infeasible, unbounded, "
-            "or too ill-conditioned for float64; centring and scaling the data may help"
+            f"no optimum was found (the best point has {_figures(solution)}): it is undecided whether there is "
+            "one, as the problem is too ill-conditioned for float64; centring and scaling the data may help"
         )
     if worst > tol:
         warnings.warn(f"the solution misses tol = {tol:g}: {_figures(solution)}", AccuracyWarning, stacklevel=2)
@@ -101,40 +101,27 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
 
 
 def optimize(qp: QP, tol: float = 1e-9, polish: bool = True) -> Solution:
-    """The best point found, however poor, with its true figures. It never warns, but may raise `NoOptimumError`."""
-    whole, searches = qp._structure, []
+    """The best point of a quick search, however poor, with its true figures, for callers that certify it themselves.
+
+    It never warns. It may raise `NoOptimumError`, but with a ray that is only a suspicion.
+    """
+    return _solution(qp._structure, lambda kkt: attempts.quick(qp._structure, kkt, tol, polish))
+
+
+def _solution(whole: Structure, find: Callable[[KKT], Search]) -> Solution:
     with np.errstate(all="ignore"):
         kkt = KKT(whole)
-    with np.errstate(all="ignore"), threads.suited_to(kkt.work):
-        for spare in _ATTEMPTS:
-            try:
-                search = Search(whole, kkt, tol, spare)
-            except ArithmeticError:
-                continue
-            searches.append(search)
-            search.run()
-            if search.figures.error > tol:
-                _refuse_without_optimum(search)
-            if polish or search.figures.error > tol:
-                search.polish()
-            if search.figures.error <= 10 * tol or (spare or 0) >= max(kkt.sizes):
-                break
-    if not searches:
-        raise SvmError("the numbers in this QP are too large or too small for float64; scale the data")
-    search = min(searches, key=lambda search: search.figures.error)
+        try:
+            with threads.suited_to(kkt.work):
+                search = find(kkt)
+        except attempts.RayFound as found:
+            if isinstance(found.ray, Point):
+                raise NoOptimumError(True, _multipliers(whole, found.ray)) from None
+            raise NoOptimumError(False, _named(found.ray, whole.P.columns)) from None
     objective, *errors = search.figures
     return Solution(
         _named(search.best.x, whole.P.columns), whole.sign * objective + 0.0, _multipliers(whole, search.best), *errors
     )
-
-
-def _refuse_without_optimum(search: Search) -> None:
-    if search.figures.error < 1e-6:
-        return
-    if (point := search.infeasible_by()) is not None:
-        raise NoOptimumError(True, _multipliers(search.qp, point))
-    if (direction := search.unbounded_along()) is not None:
-        raise NoOptimumError(False, _named(direction, search.qp.P.columns))
 
 
 def _named(vector: np.ndarray, groups: tuple[Group, ...]) -> dict[Any, Any]:
@@ -161,7 +148,8 @@ def _common_point_weights(qp: Structure, error: NoOptimumError) -> np.ndarray | 
             totals = np.where(qp.labels > 0, ray[qp.labels > 0].sum(), ray[qp.labels < 0].sum())
             if totals.all():
                 weights = ray / totals
-                if (np.abs((weights * qp.labels) @ qp.points) <= 1e-9 * (weights @ abs(qp.points)).max()).all():
+                apart = qp.points.T @ (weights * qp.labels).astype(np.longdouble)
+                if (np.abs(apart) <= 16 * EPS * (weights @ abs(qp.points))).all():
                     return weights
     return None
 

@@ -152,3 +152,23 @@ def test_too_many_rows_for_a_kernel_are_refused_at_once():
     rows = np.arange(20_001)
     with pytest.raises(DataError, match=r"at most 20,000 rows.*LinearSVM"):
         KernelSVM().fit(rows[:, None], rows % 2)
+
+
+@pytest.mark.parametrize("trained", [np.array, sparse.csr_array, sparse.csr_matrix])
+@pytest.mark.parametrize("asked", [np.array, sparse.csr_array])
+def test_an_offset_changes_no_rbf_model(trained, asked):
+    X, y = np.array([[1.0], [2], [3], [4], [6], [9]]), [0, 0, 1, 0, 1, 1]
+    expected = svmnum.KernelSVM().fit(X, y).decision_function(X)
+    assert svmnum.KernelSVM().fit(trained(X + 1e8), y).decision_function(asked(X + 1e8)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["LinearSVM", "KernelSVM"])
+def test_masked_cells_and_rounded_integers_do_not_pass_silently(name):
+    model, X, y = getattr(svmnum, name)(), np.arange(4)[:, None], np.array([0, 0, 1, 1])
+    with pytest.warns(svmnum.AccuracyWarning, match="integers above"):
+        model.fit(1000 * X + 2**53 + 1, y)
+    for call in (model.predict, lambda X: model.fit(X, y)):
+        with pytest.raises(svmnum.DataError, match="X has masked cells"):
+            call(np.ma.masked_equal(X, 2))
+    with pytest.raises(svmnum.DataError, match="y has masked cells"):
+        model.fit(X, np.ma.array(y, mask=[1, 0, 0, 0]))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from svmnum import DataError
+from svmnum import AccuracyWarning, DataError
 from svmnum.inputs import as_gram, as_labels, as_matrix, as_positive, as_weights
 
 
@@ -97,3 +97,19 @@ def test_a_gram_matrix_may_be_singular_and_rounded_but_no_more(dtype, scale):
         as_gram(K - error * np.eye(50, dtype=dtype))
     with pytest.raises(DataError, match="not symmetric"):
         as_gram(K + error * np.eye(50, k=1, dtype=dtype))
+
+
+BIG = np.arange(4)[:, None] + 2**60
+
+
+@pytest.mark.parametrize(
+    "X", [BIG, BIG.tolist(), [[2**60 + 1, 0.5]], sparse.csr_array(BIG), pd.DataFrame({"t": BIG[:, 0], "v": 0.5})]
+)
+def test_integers_that_float64_rounds_bring_a_warning(X):
+    with pytest.warns(AccuracyWarning, match=f"{2**60 + 1} to {2**60}"):
+        as_matrix(X)
+
+
+@pytest.mark.filterwarnings("error")
+def test_large_integers_that_float64_holds_pass():
+    assert as_matrix([[2**60, -(2**53)]]).tolist() == [[2**60, -(2**53)]]

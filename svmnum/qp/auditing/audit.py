@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from svmnum.errors import DataError
+from svmnum.errors import AccuracyWarning, DataError
 from svmnum.inputs import as_array, as_matrix
 from svmnum.qp.auditing.constraints import Comparison
 from svmnum.qp.auditing.findings import Finding, entry
-from svmnum.qp.auditing.objective import compare_objectives
+from svmnum.qp.auditing.objective import compare_objectives, hides_a_direction
 from svmnum.qp.program import QP
 from svmnum.qp.structure import Group
 
 _ORDERS = 24  # the most orders of the variables that are compared in full
+_ROUNDING, _SINGLE_ROUNDING = 2e-14, 1e-6  # any more, and a large feature or an offset would hide real differences
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,18 @@ def audit(qp: QP, P: Any, q: Any, G: Any, h: Any, A: Any = None, b: Any = None) 
 
     They may be numpy, scipy or cvxopt matrices. They still match with the variables' blocks or the rows in another
     order, with a row repeated, and with any row or the whole objective multiplied by a positive number. Entries are
-    compared to 1e-9, relative, or to 1e-6 if a matrix is float32.
+    compared to 2e-14, relative, or to 1e-6 if a matrix is float32.
 
     Raises:
         DataError: The matrices are not finite, or their shapes do not fit each other.
+
+    Warns:
+        AccuracyWarning: The matrices match, but the data are so badly scaled that rounding in P could hide a slip.
     """
     if not isinstance(qp, QP):
         raise DataError(f"audit takes the QP that assemble returns first, not a {type(qp).__name__}")
-    tol = 1e-6 if any(getattr(matrix, "dtype", None) == np.float32 for matrix in (P, q, G, h, A, b)) else 1e-9
+    single = any(getattr(matrix, "dtype", None) == np.float32 for matrix in (P, q, G, h, A, b))
+    tol = _SINGLE_ROUNDING if single else _ROUNDING
     P = _matrix(P, "P")
     width, whole = P.shape[1], qp._structure
     if P.shape[0] != width:
@@ -78,6 +84,13 @@ def audit(qp: QP, P: Any, q: Any, G: Any, h: Any, A: Any = None, b: Any = None) 
             break
     _, findings, order = min(results, key=lambda result: result[0])
     texts = [finding.text for finding in asymmetry + findings]
+    if not texts and hides_a_direction(whole, tol):
+        warnings.warn(
+            "the matrices match to rounding, but P's rounding is as large as all that some direction of the data adds "
+            "to it, so a ridge or a feature left out could pass; centre and scale the data, and audit again",
+            AccuracyWarning,
+            stacklevel=2,
+        )
     return Audit(not texts, texts, tuple(str(group.name) for group in order))
 
 

@@ -18,11 +18,12 @@ def row_scales(rows: sparse.csr_array) -> np.ndarray:
     return np.where(largest > 0, largest, np.where(bound > 0, bound, 1))
 
 
-def differences(rows: sparse.csr_array, others: sparse.csr_array, tol: float) -> sparse.csr_array:
-    """Which entries of two normalised matrices differ by more than rounding."""
+def differences(
+    rows: sparse.csr_array, others: sparse.csr_array, tol: float, noise: np.ndarray | None = None
+) -> sparse.csr_array:
+    """Which entries of two normalised matrices differ by more than rounding, and than their column's `noise`."""
     excess = sparse.csr_array(abs(rows - others) - tol * (abs(rows) + abs(others)))
-    # A coefficient that is a sum is rounded in proportion to its row, but a tiny bound can mean everything.
-    excess.data = excess.data > np.where(excess.indices < rows.shape[1] - 1, 1e-5 * tol, 0)
+    excess.data = excess.data > (0 if noise is None else noise[excess.indices])
     excess.eliminate_zeros()
     return excess
 
@@ -36,6 +37,9 @@ class RowIndex:
         if self.count:
             # A few random projections tell rows apart; each find is then confirmed entry by entry.
             sizes = _largest(sparse.csr_array(self.rows.T))
+            # A coefficient that is a sum is rounded in proportion to its row, but a tiny bound can mean everything,
+            # and so can a column that is tiny in every row.
+            self.noise = min(tol, 1e-11) * np.append(sizes[:-1] if self.count > 1 else np.ones(len(sizes) - 1), 0)
             self.probes = np.random.default_rng(0).normal(size=(rows.shape[1], 4))
             self.probes /= np.where(sizes > 0, np.maximum(sizes, 1e-12), 1)[:, None]
             keys, self.first = np.unique(self.rows @ self.probes, axis=0, return_index=True)
@@ -47,7 +51,7 @@ class RowIndex:
             return np.full(rows.shape[0], -1)
         wanted = normalised(rows)
         nearest = self.first[self.tree.query(wanted @ self.probes)[1]]
-        same = np.diff(differences(wanted, self.rows[nearest], self.tol).indptr) == 0
+        same = np.diff(differences(wanted, self.rows[nearest], self.tol, self.noise).indptr) == 0
         return np.where(same, nearest % self.count, -1)
 
 

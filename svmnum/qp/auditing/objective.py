@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svmnum.qp.auditing.findings import UNEXPLAINED, Finding, entry
-from svmnum.qp.structure import Group, Structure
+from svmnum.qp.structure import Factored, Group, Structure, dense
 
 _INTERCEPTS = ("theta0", "theta_0", "b", "b0", "w0", "beta0", "bias", "intercept")
 
@@ -32,6 +32,22 @@ def compare_objectives(
         yield from block.compare(theirs[rows.span, columns.span], P_scale * ours[rows.span, columns.span])
     for rows in qp.P.columns:
         yield from _Block(qp, rows, None, places, tol).compare(column[rows.span], q_scale * our_column[rows.span])
+
+
+def hides_a_direction(qp: Structure, tol: float) -> bool:
+    """Whether a block XX' of P, compared to `tol`, could lose the thinnest direction of X unnoticed."""
+    for row, column, part in qp.P.parts:
+        if row != column or not isinstance(part, Factored) or part.left.shape[0] * part.left.shape[1] > 10**8:
+            continue
+        X = dense(part.left)
+        if not (X := X[:, X.any(axis=0)]).size:
+            continue
+        # The rank is judged with all columns at one size, or a small feature would pass for rounding.
+        rank = np.linalg.matrix_rank(X / np.abs(X).max(axis=0))
+        thinnest = np.linalg.svd(X, compute_uv=False)[rank - 1]
+        if thinnest**2 <= tol * np.square(X).sum():  # its share of P's trace
+            return True
+    return False
 
 
 def _typical_ratio(theirs: sparse.csr_array, ours: sparse.csr_array) -> float:
@@ -105,5 +121,5 @@ class _Block:
             lengths = np.sqrt(np.abs(ours.diagonal()))
             wrong = excess.data > self.tol * lengths[excess.row] * lengths[excess.col]
         else:
-            wrong = excess.data > 1e-5 * self.tol * abs(ours).max()
+            wrong = excess.data > min(self.tol, 1e-11) * abs(ours).max()
         return excess.row[wrong], excess.col[wrong]
