@@ -50,7 +50,7 @@ def thorough(qp: Structure, kkt: KKT, tol: float) -> Search:
     if best.figures.error <= 10 * tol and _is_flat(best):
         best = _best([best, *_searches(qp, kkt, _FINEST, True, best.stubborn)])
     if (best.figures.error > 10 * tol or _is_flat(best)) and precise.is_small(qp):
-        best.offer(point := precise.precise_point(qp))
+        best.offer(point := precise.precise_point(qp), tol)
         if best.figures.error >= 1e-6:
             _raise_if_proved(qp, point)
             _raise_if_proved(qp, point.x)

@@ -54,11 +54,11 @@ class Search:
                 if figures.error <= self.tol:
                     return
 
-    def offer(self, point: Point) -> None:
-        """Take a point that is known to be nearer the optimum, unless its figures say otherwise."""
+    def offer(self, point: Point, tol: float) -> None:
+        """Take a point that is known to be nearer the optimum, unless its figures are worse and miss `tol`."""
         point = point._replace(x=self._bounds.clip(point.x))
         figures = self._judge(point)
-        if figures.error <= max(self.figures.error, self.tol):
+        if figures.error <= max(self.figures.error, tol):
             self.best, self.figures = point, figures
 
     def infeasible_by(self) -> Point | None:

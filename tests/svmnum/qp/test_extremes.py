@@ -112,6 +112,13 @@ def test_theta_is_right_at_a_tiny_C(copies):
         assert theta == pytest.approx(case["expect"]["theta"], rel=1e-6, abs=0)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_problem_flat_beyond_float64_gets_its_theta(seed):
+    X, y = clouds(15, noise=1, seed=seed)
+    expected = np.array(svmnum.fit_exact(X, y, Fraction(1, 10**20)).theta, dtype=float)
+    assert solve(soft_margin_qp, X, y, C=1e-20)["theta"] == pytest.approx(expected, rel=1e-6, abs=0)
+
+
 def test_a_huge_C_does_not_flatten_the_kernel_fit():
     X, y = np.array([[-2.0], [-2], [0], [0], [2], [2], [2], [2]]), [-1, -1, 1, -1, 1, 1, 1, -1]
     exact, found = svmnum.fit_exact(X, y, 10**12), svmnum.fit_kernel(X @ X.T, y, 1e12)
