@@ -17,9 +17,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
+from derivations.language.text import printable
 from svmnum import inputs
 from svmnum.errors import DataError
-from svmnum.printable import safe
 
 if TYPE_CHECKING:
     from derivations import Loss
@@ -242,7 +242,7 @@ def _finish(ax: Axes, across: object, up: object, legend: Sequence[tuple[Any, ob
     """Label the axes, and put the legend below them, where it hides nothing and suits a narrow page."""
 
     def plain(text: object, most: int) -> dict[str, Any]:
-        shown = safe(text)
+        shown = printable(text)
         shown = shown if len(shown) <= most else shown[: most - 1] + "…"
         return {"text": shown, "parse_math": False, "usetex": False, "fontsize": _FONT_SIZE}
 
@@ -250,7 +250,7 @@ def _finish(ax: Axes, across: object, up: object, legend: Sequence[tuple[Any, ob
     ax.yaxis.label.update(plain(up, 32))
     ax.tick_params(labelsize=_FONT_SIZE - 1)
     ax.spines[["top", "right"]].set_visible(False)
-    longest = max(len(safe(name)) for _, name in legend)
+    longest = max(len(printable(name)) for _, name in legend)
     box = ax.legend(
         [handle for handle, _ in legend],
         ["-"] * len(legend),  # set below: matplotlib would hide a name that starts with an underscore

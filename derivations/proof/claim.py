@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from derivations.language.printing import latex_statement, pretty_statement
 from derivations.language.scope import Formula, Formulas, Names, Scope, listed
 from derivations.language.terms import Tree
-from derivations.language.text import Displayed, printable
+from derivations.language.text import Displayed, prose
 from derivations.proof.core.obligations import claim_goals
 from derivations.proof.deciding import decide
 from derivations.proof.verdict import Verdict, combined
@@ -55,7 +55,7 @@ class Claim(Displayed):
         return decide(claim_goals(self.formula, self.given, self.lemmas), self, self.cites)
 
     def __str__(self) -> str:
-        lines = [printable(self.why)] if self.why else []
+        lines = prose(self.why, 110)
         lines += [f"{'' if k else 'given':<7}{pretty_statement(tree)}" for k, tree in enumerate(self.given)]
         return "\n".join([*lines, f"{'claim':<7}{pretty_statement(self.formula)}"])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from textwrap import indent, wrap
+from textwrap import indent
 
 from sympy import Symbol
 
@@ -14,7 +14,7 @@ from derivations.language.printing import latex, latex_statement, pretty, pretty
 from derivations.language.problem import Problem, refuse_variables
 from derivations.language.scope import Formula, Formulas, Scope, listed
 from derivations.language.terms import ZERO, Item, Kind, Mul, Tree
-from derivations.language.text import Displayed, latex_lines, latex_text, printable
+from derivations.language.text import Displayed, latex_lines, latex_text, printable, prose
 from derivations.language.trees import conjuncts, free_indices, is_vector, names, reference, reindex
 from derivations.proof.core.normal import formula, normal
 from derivations.proof.core.obligations import Transform, consistency, step_goals
@@ -110,12 +110,12 @@ class Step(Displayed):
         return notes | {"given": [word(", ").join(map(state, self.given))] if self.given else []}
 
     def _link(self) -> str:
-        reason = wrap(printable(self.why), 100) or ["is equivalent to"]
+        reason = prose(self.why, 100) or ["is equivalent to"]
         notes = (f"{label}: {line}" for label, lines in self._notes(typeset=False).items() for line in lines)
         return "  ⇕ " + indent("\n".join([*reason, *notes]), "    ").lstrip()
 
     def _latex_link(self) -> list[str]:
-        first, *rest = map(latex_text, wrap(printable(self.why), 70) or ["is equivalent to"])
+        first, *rest = map(latex_text, prose(self.why, 70) or ["is equivalent to"])
         rest += [
             latex_text(f"{label}: ") + line for label, lines in self._notes(typeset=True).items() for line in lines
         ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from textwrap import indent, wrap
+from textwrap import indent
 from typing import Any, Literal, Protocol, TypeAlias
 
 import sympy
@@ -12,7 +12,7 @@ import sympy
 from derivations.errors import DerivationError
 from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
 from derivations.language.terms import Tree, Vector
-from derivations.language.text import Displayed, latex_lines, latex_text, printable
+from derivations.language.text import Displayed, latex_lines, latex_text, printable, prose
 
 Status: TypeAlias = Literal["proved", "refuted", "undecided"]
 
@@ -96,7 +96,7 @@ class Obligation:
 
     def latex_report(self) -> list[str]:
         lines = [latex_text(f"{label}: ") + line for label, lines in self.latex_evidence().items() for line in lines]
-        lines += [latex_text(line) for line in wrap(self.advice, 80)]
+        lines += [latex_text(line) for line in prose(self.advice, 80)]
         return [latex_text(self.name), *(rf"\quad {line}" for line in lines)]
 
 

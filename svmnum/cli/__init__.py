@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
+from derivations.errors import DerivationError
 from svmnum.cli.arguments import build_parser
 from svmnum.cli.terminal import tell
 from svmnum.errors import DataError, SvmError
@@ -52,7 +53,7 @@ def _run(args: Namespace) -> int:
         return _fail("there is not enough memory for this input", BAD_INPUT)
     except SvmError as error:
         return _fail(str(error), FAILED)
-    except import_module("derivations").DerivationError as error:  # looked up only now, since it loads sympy
+    except DerivationError as error:
         return _fail(str(error), BAD_INPUT)
 
 

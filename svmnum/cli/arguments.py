@@ -7,7 +7,7 @@ import math
 from fractions import Fraction
 from typing import Any, NoReturn
 
-from svmnum.printable import safe
+from derivations.language.text import printable
 
 _EXAMPLES = {
     None: """\
@@ -36,7 +36,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        super().error(safe(message))
+        super().error(printable(message))
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -8,12 +8,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from derivations.language.text import printable
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError
 from svmnum.files.datasets import Dataset, read_for_fit, read_for_model
 from svmnum.files.models import Model
 from svmnum.files.records import Options
-from svmnum.printable import safe
 
 if TYPE_CHECKING:
     from derivations import Loss
@@ -36,7 +36,7 @@ def read_data(args: Namespace, model: Model | None = None, exact_cells: int = 0)
         else:
             data = read_for_fit(args.data, options)
     summary, *details = data.report
-    tell(safe(f"{args.data}: {summary}"))
+    tell(printable(f"{args.data}: {summary}"))
     for detail in details:
         tell(f"  {detail}")
     return data

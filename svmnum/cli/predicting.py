@@ -5,11 +5,11 @@ from argparse import Namespace
 
 import numpy as np
 
+from derivations.language.text import printable
 from svmnum.cli.inputs import read_data
 from svmnum.cli.terminal import tell
 from svmnum.errors import DataError
 from svmnum.files.models import load_model
-from svmnum.printable import safe
 
 
 def predict(args: Namespace) -> int:
@@ -24,6 +24,6 @@ def predict(args: Namespace) -> int:
     if labelled := np.count_nonzero(data.y):
         right = np.count_nonzero(data.y == np.where(positive, 1, -1))
         tell(f"  the model is right on {right:,} of {labelled:,} labelled rows ({right / labelled:.2%})")
-    lines = [f"{safe(label)}\n" for label in (model.classes.negative, model.classes.positive)]
+    lines = [f"{printable(label)}\n" for label in (model.classes.negative, model.classes.positive)]
     sys.stdout.writelines(lines[is_positive] for is_positive in positive.tolist())
     return 0

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from svmnum.printable import safe
+from derivations.language.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,11 +17,11 @@ _WIDTH_IN_A_PIPE = 200
 
 def tell(message: str) -> None:
     """Print a note or an error on standard error, as it is."""
-    print("\n".join(map(safe, message.split("\n"))), file=sys.stderr)
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def console(stderr: bool = False) -> Console:
-    """A rich console that takes no string for markup; style with `rich.text.Text`, and pass users' text to `safe`."""
+    """A rich console that takes no string for markup; style with `rich.text.Text`, and pass users' text to `printable`."""
     from rich.console import Console
 
     class PipeAwareConsole(Console):
@@ -46,7 +46,7 @@ def progress(description: str) -> Iterator[Callable[[float], None]]:
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
     # Lines printed meanwhile appear above the bar, but must not be moved from a redirected stdout to the terminal.
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(safe(description), total=None)
+        task = bar.add_task(printable(description), total=None)
         yield lambda share_done: bar.update(task, total=1, completed=min(share_done, 0.99))
 
 
@@ -54,7 +54,7 @@ def print_table(rows: Sequence[tuple[object, object]]) -> None:
     """Print names and values in two columns. Nothing is cut or folded, so that the lines can be searched."""
     from rich.cells import cell_len
 
-    names = [safe(name) for name, _ in rows]
+    names = [printable(name) for name, _ in rows]
     width = min(max(map(cell_len, names)), 40)
     for name, (_, value) in zip(names, rows, strict=True):
-        print(f"{name}{' ' * (width - cell_len(name))}  {safe(value)}")
+        print(f"{name}{' ' * (width - cell_len(name))}  {printable(value)}")
