@@ -52,14 +52,14 @@ def ramp_dual(task: Task, point: Point) -> Dual:
 
 def mended(task: Task, shares: np.ndarray, miss: np.ndarray) -> np.ndarray:
     """Move a few free shares so that Σ α y x gains `miss`. A few round better than many, whose errors would add up."""
-    room = np.minimum(shares - task.lower, task.upper - shares)
+    room = np.minimum(np.minimum(shares - task.lower, task.upper - shares), np.abs(shares).max())
     ramp, row = np.nonzero(room > 0)
-    if not 1 < len(row) <= _MOST_MENDED / task.rows.width:
+    if not (1 < len(row) <= _MOST_MENDED / task.rows.width and np.isfinite(room.sum() + miss.sum())):
         return shares
     anchor = room[ramp, row].argmax()
     X = dense(task.rows.take(row))
     steps = (X - X[anchor]).T * room[ramp, row]
-    basis, factor, order = linalg.qr(steps, mode="economic", pivoting=True)
+    basis, factor, order = linalg.qr(steps, mode="economic", pivoting=True, check_finite=False)
     rank = np.count_nonzero(np.abs(factor.diagonal()) > 1e-13 * abs(factor[0, 0]))
     if not rank:
         return shares

@@ -56,8 +56,9 @@ class Rows:
 
     @property
     def work(self) -> int:
-        """The multiplications in the largest dense product."""
-        return 0 if self.stays_sparse else len(self) * self.width * min(len(self), self.width)
+        """A step's cost in multiplications: a pass over X, which waits for memory, or a typical band's Hessian."""
+        n, p = self.X.shape
+        return 0 if self.stays_sparse else max(30 * self.X.size, min(n, 4 * p) * p * min(n, p))
 
     def margins(self, model: np.ndarray) -> np.ndarray:
         if self.careful:

@@ -37,7 +37,7 @@ def evaluate(request: Request, theta: np.ndarray, theta0: float, careful: bool =
     intercept = inner_intercept(theta, theta0, request.shift)
     model = np.append(theta, intercept[0])
     margins, noise = rows.margins(model), 2 * rows.margin_noise(model)
-    penalty = float(linalg.norm(theta, check_finite=False) ** 2 / 2)
+    penalty = float(np.square(linalg.norm(theta, check_finite=False)) / 2)
     if request.hard:
         if not careful:
             return Primal(theta, theta0, penalty, _feasible(penalty, margins.min() - noise), 0.0), margins
