@@ -74,21 +74,21 @@ def best_rounding(request: Request, model: np.ndarray, lower_bound: float, tol: 
     def stretched(stretch: float, careful: bool = True) -> tuple[Primal, np.ndarray]:
         return evaluate(request, *outer_intercept(model * (1 + stretch), request.shift), careful)
 
-    def merit(candidate: tuple[Primal, np.ndarray]) -> tuple[float, bool, bool, float]:
+    def merit(candidate: tuple[Primal, np.ndarray]) -> tuple[bool, float, bool, float]:
         primal = candidate[0]
         gap = relative_gap(primal.bound, lower_bound)
         exposed = relative_gap(primal.bound + primal.exposure, lower_bound)
-        return max(gap, tol), primal.bound > primal.objective, gap > tol / 2, exposed
+        return primal.bound > primal.objective, max(gap, tol), gap > tol / 2, exposed
 
     noise = request.rows.margin_noise(model)
     if request.rows.X.size > _CHEAP and not request.shift.any():
         for stretch in (0, 8 * noise):
-            if merit(quick := stretched(stretch, careful=False))[:3] == (tol, False, False):
+            if merit(quick := stretched(stretch, careful=False))[:3] == (False, tol, False):
                 return quick
     best, stretch = stretched(0), max(EPS, noise / 256)
-    while (worth := merit(best)) > (tol, False, False, 10 * NEGLIGIBLE) and stretch < min(4 * (worth[3] + noise), 1e-2):
+    while (worth := merit(best)) > (False, tol, False, 10 * NEGLIGIBLE) and stretch < min(4 * (worth[3] + noise), 1):
         best = min(best, stretched(stretch), key=merit)
-        stretch *= 4 if worth[:2] == (tol, False) else 1.5
+        stretch *= 4 if worth[:2] == (False, tol) else 1.5
     return best
 
 

@@ -25,6 +25,10 @@ class Factor(NamedTuple):
     solve: Callable[[np.ndarray], np.ndarray]
     pivot: float
 
+    def drift(self, noise: np.ndarray) -> np.ndarray:
+        """How far θ moves when the gradient is off by this much, with signs of no pattern."""
+        return self.solve(np.append(noise * np.cos(np.arange(len(noise)) ** 2), 0))[:-1]
+
 
 def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray) -> Factor:
     """Factorise the Hessian. Only the rows in `band`, at least one, have a weight."""

@@ -38,7 +38,7 @@ def stiffness_of(task: Task, width: float, reach: float) -> np.ndarray:
     return stiffness
 
 
-def run_round(task: Task, start: Point, stiffness: np.ndarray, unrest: float = 0.0, limit: int = 60) -> Round:
+def run_round(task: Task, start: Point, stiffness: np.ndarray, unrest: float) -> Round:
     """Take Newton steps until at most the share `unrest` of the band changes sides in one."""
     rows, lower, upper = task.rows, task.lower, task.upper
     model, margins = start.model, start.margins
@@ -49,6 +49,8 @@ def run_round(task: Task, start: Point, stiffness: np.ndarray, unrest: float = 0
     shares = np.clip(wanted, lower, upper)
     gradient = rows.gradient(model, total(shares))
     settled, factor, steps, idle = False, None, 0, 0
+    # At worst a step brings one row into the band, which holds about as many as there are columns.
+    limit = 60 if rows.stays_sparse else 60 + min(2 * rows.width, 400)
     while not settled and steps < limit:
         steps += 1
         inside = sides == 1

@@ -99,8 +99,8 @@ def _plainly_separable(rows: Rows, start: Point | None, inside: Rows | None) -> 
 def _is_steady(rows: Rows, done: Round) -> bool:
     """Whether rounding has left θ itself accurate. At a huge C a small gap does not show that."""
     theta = done.point.model[:-1]
-    noise = rows.combination_noise(done.point.alpha) * np.cos(np.arange(rows.width) ** 2)
-    drift = done.factor.solve(np.append(noise, 0))[:-1] if done.factor else noise
+    noise = rows.combination_noise(done.point.alpha)
+    drift = done.factor.drift(noise) if done.factor else noise
     small = np.linalg.norm(drift) <= 1e-9 * np.linalg.norm(theta) or rows.lengths @ np.abs(drift) + 1 == 1
     return bool(done.settled and small and search.noise_of(rows, done.point) < 1e-10)
 

@@ -39,11 +39,16 @@ def candidates(rows: Rows, curve: Curve) -> Iterator[tuple[np.ndarray, Dual]]:
         model = lift(_newton(inside, plain, np.zeros(inside.width + 1))[0])
     model, response, converged = _newton(rows, plain, model)
     if converged:
+        rough = model, _dual(rows, curve, response)
+        if _is_steady(rows, model, response):
+            yield rough
+        for _attempt in range(
+            2
+        ):  # a step that leaves the margins as they are ends the search, but may need refining itself
+            model, response, _ = _newton(replace(rows, careful=True), plain, model, steps=5)
         yield model, _dual(rows, curve, response)
-        model, response, _ = _newton(replace(rows, careful=True), plain, model, steps=5)
+        yield rough
     stalled = model, _dual(rows, curve, response)
-    if converged or not curve.has_cases:
-        yield stalled
     if curve.has_cases:
         # Newton's method stalls at a kink. The method of multipliers rounds it off.
         alpha = np.zeros(len(rows))
@@ -52,7 +57,20 @@ def candidates(rows: Rows, curve: Curve) -> Iterator[tuple[np.ndarray, Dual]]:
             alpha = response.alpha
             if count >= 6:
                 yield model, _dual(rows, curve, response)
-        yield stalled
+    yield stalled
+
+
+def _is_steady(rows: Rows, model: np.ndarray, response: Response) -> bool:
+    """Whether the gradient's rounding has left θ accurate, also in directions that change no margin."""
+    noise, allowed = rows.combination_noise(response.alpha), 1e-9 * np.linalg.norm(model[:-1])
+    if np.linalg.norm(noise) <= allowed:
+        return True
+    band = _band(response)
+    return bool(np.linalg.norm(factorise(rows, band, response.stiffness[band]).drift(noise)) <= allowed)
+
+
+def _band(response: Response) -> np.ndarray:
+    return np.flatnonzero((response.stiffness > 1e-200) & (response.stiffness < np.inf))
 
 
 def _newton(
@@ -63,7 +81,7 @@ def _newton(
     response, last = respond(margins), np.inf
     for _ in range(steps):
         gradient = rows.gradient(model, response.alpha)
-        band = np.flatnonzero((response.stiffness > 1e-200) & (response.stiffness < np.inf))
+        band = _band(response)
         if len(band):
             direction = factorise(rows, band, response.stiffness[band]).solve(-gradient)
         else:

@@ -129,6 +129,15 @@ def test_a_hairline_gap_is_separable(seed):
     assert not result.slack.any()
 
 
+@pytest.mark.filterwarnings("ignore::svmnum.errors.AccuracyWarning")
+@pytest.mark.parametrize("seed", range(9))
+def test_a_gap_too_thin_to_certify_still_gives_a_feasible_model_and_true_bounds(seed):
+    X, y = touching(seed, 2.0**-28, n=8)
+    result, optimum = svmnum.fit(X, y, math.inf), float(svmnum.fit_exact(exact(X), y, math.inf).objective)
+    assert result.objective * (1 - result.gap - 1e-11) <= optimum <= result.objective * (1 + 1e-15)
+    assert exact_gap(X, y, None, result) < 1e-3
+
+
 def test_the_proof_of_overlap_skips_rows_without_weight():
     X, y = np.array([[9.0], [0], [1], [2]]), np.array([-1, 1, -1, 1])
     with pytest.raises(NotSeparableError) as refusal:

@@ -118,6 +118,22 @@ def test_a_loss_that_is_zero_at_zero_gives_exactly_zero(formula):
         assert (result.objective, result.gap, result.margin) == (0, 0, math.inf)
 
 
+@pytest.mark.parametrize("C", [1e-30, 1e9])
+def test_least_squares_at_extreme_costs(C):
+    x, y = np.array([1e6, 2e6, 3e6, 4e6, 6e6, 9e6]), np.array([-1, -1, 1, -1, 1, 1])
+    centred = x - x.mean()
+    ridge = centred @ y / (centred @ centred + 1 / (2 * C))
+    assert svmnum.fit(x[:, None], y, C, "least_squares").theta == pytest.approx([ridge], rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_proportional_columns_share_their_coefficient_at_a_huge_c(name):
+    X, y = clouds(30)
+    column = np.round(1e4 * X[:, :1])
+    theta = svmnum.fit(column * [1, 1, 2], y, 1e9, name).theta
+    assert theta / theta[0] == pytest.approx([1, 1, 2])
+
+
 def test_a_loss_that_falls_without_end_is_refused():
     with pytest.raises(DataError, match="without end"):
         svmnum.fit(*clouds(21), loss=Loss("1 - m"))
@@ -133,6 +149,9 @@ class TestCertify:
     def test_by_hand(self):
         found = svmnum.certify(self.X, self.y, [0.5], 0, C=3)
         assert (found.objective, found.optimum, found.excess) == pytest.approx((3.125, 0.5, 5.25))
+
+    def test_a_model_whose_objective_overflows(self):
+        assert svmnum.certify(self.X, self.y, [1e200], 0).excess == math.inf
 
     def test_hard_margin(self):
         assert svmnum.certify(self.X, self.y, [2], -2, C=math.inf).excess == pytest.approx(3)
