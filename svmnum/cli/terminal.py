@@ -21,7 +21,7 @@ def tell(message: str) -> None:
 
 
 def console(stderr: bool = False) -> Console:
-    """A rich console that takes no string for markup; style with `rich.text.Text`, and pass users' text to `printable`."""
+    """A rich console that takes no string for markup; style with `rich.text.Text`, and make users' text printable."""
     from rich.console import Console
 
     class PipeAwareConsole(Console):
