@@ -39,11 +39,10 @@ def slack_problem(loss: Loss, weighted: bool = False) -> Problem:
 
 def slack_step(loss: Loss, weighted: bool = False) -> Step:
     """The step from `slack_problem` to `risk_problem`."""
-    form = loss._slack_form(MARGIN)
     return Step(
         slack_problem(loss, weighted),
         risk_problem(loss, weighted),
-        backward=form.least,
-        lemmas=form.lemmas,
+        backward=loss._slack_form(MARGIN).least,
+        lemmas=loss._slack_lemmas(MARGIN),
         why="Each slack measures how far the margin has gone into one piece of the loss.",
     )

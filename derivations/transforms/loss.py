@@ -148,8 +148,11 @@ class Loss(Displayed):
     def _slack_form(self, margin: str) -> SlackForm:
         if not self.pieces:
             raise DerivationError(f"the loss {self.formula} is not piecewise linear-quadratic, so it gives no QP")
+        return slack_form(self.pieces, margin)
+
+    def _slack_lemmas(self, margin: str) -> list[str]:
         slope = substitute(self.subgradient, {"m": Scope().term(margin, "the margin")})
-        return slack_form(self.pieces, margin, f"({self._at(margin)})", str(slope))
+        return self._slack_form(margin).lemmas(self._at(margin), slope)
 
     def _convexity(self) -> dict[str, Claim]:
         if self.pieces:
@@ -167,7 +170,9 @@ class Loss(Displayed):
             least = {slack.removesuffix("[i]"): scope.term(value, "a slack") for slack, value in form.least.items()}
             cost, loss = scope.term(form.cost, "the cost"), self._at("m[i]")
             feasible = [scope.condition(constraint, "a constraint") for constraint in form.constraints.values()]
-            claims["no slack costs less"] = Claim(t.Compare(cost, ">=", loss), feasible, lemmas=form.lemmas)
+            claims["no slack costs less"] = Claim(
+                t.Compare(cost, ">=", loss), feasible, lemmas=self._slack_lemmas("m[i]")
+            )
             claims["some slack costs as much"] = Claim(substitute(t.And(t.Compare(cost, "==", loss), *feasible), least))
         return check_all(claims)
 
