@@ -7,7 +7,7 @@ from .proof.deriving import derive as derive
 from .proof.step import Derivation as Derivation
 from .proof.step import Step as Step
 from .svm.catalog import catalog as catalog
-from .transforms.dual import dual as dual
+from .transforms.duality.dual import dual as dual
 from .transforms.loss import Loss as Loss
-from .transforms.standard import standard_form as standard_form
-from .transforms.to_qp import to_qp as to_qp
+from .transforms.lowering.to_qp import to_qp as to_qp
+from .transforms.matrices.standard import standard_form as standard_form

@@ -15,6 +15,6 @@ from .fitting.subgradient import subgradient_descent as subgradient_descent
 from .qp.assembly import assemble as assemble
 from .qp.audit.compare import audit as audit
 from .qp.program import load_qp as load_qp
-from .qp.solve.solution import solve as solve
+from .solvers.general.solution import solve as solve
 
 __version__: str

@@ -25,6 +25,7 @@ LAYERS = [
     "svmnum",
     "svmnum.numeric",
     "svmnum.qp",
+    "svmnum.solvers",
     "svmnum.fitting",
     "svmnum.files",
     "svmnum.plots",
@@ -47,6 +48,8 @@ MODULES = {
 }
 # Printing a tree needs the printer, which needs the trees' classes.
 PRINTS_ITSELF = ("derivations.language.terms", "derivations.language.printing")
+# A program hands itself out as cvxopt's matrices, and only the adapter imports cvxopt.
+EXPORTS_ITSELF = ("svmnum.qp.program", "svmnum.solvers.general.backend.to_cvxopt")
 
 
 def imports():
@@ -64,7 +67,7 @@ def is_private(name):
 
 def test_imports_point_one_way():
     upward = [pair for pair in imports() if layer(pair[1]) > layer(pair[0]) and pair[0] != "svmnum.__init__"]
-    assert upward == []
+    assert upward == [EXPORTS_ITSELF]
 
 
 def test_no_import_goes_in_a_circle():
@@ -97,7 +100,7 @@ def test_no_class_name_is_used_twice():
 
 
 @pytest.mark.parametrize(
-    ("library", "importer"), [("cvxopt", "svmnum.qp.solve.backend"), ("z3", "derivations.proof.core.z3_worker")]
+    ("library", "importer"), [("cvxopt", "svmnum.solvers.general.backend"), ("z3", "derivations.proof.core.z3_worker")]
 )
 def test_a_solver_has_one_importer(library, importer):
     assert {module for module, imported in imports() if imported.split(".")[0] == library} == {importer}

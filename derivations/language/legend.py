@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from sympy import Symbol
 
 from derivations.language import terms as t
-from derivations.language.grammar import is_lookup
 from derivations.language.naming import company
+from derivations.language.notation.grammar import is_lookup
 from derivations.language.printing import Latex, Pretty
 from derivations.language.slips import CONSTANTS
 from derivations.language.sugar import as_norm

@@ -15,12 +15,12 @@ from derivations.errors import NotationError
 from derivations.language import terms as t
 from derivations.language.arguments import explaining_arguments
 from derivations.language.breaking import broken
-from derivations.language.declarations import Names, Sizes, listed, name_list
 from derivations.language.grouping import ungrouped
 from derivations.language.legend import latex_legend, legend
 from derivations.language.naming import among, company
+from derivations.language.notation.declarations import Names, Sizes, listed, name_list
+from derivations.language.notation.scope import Formula, Formulas, Scope
 from derivations.language.printing import Latex, pretty, pretty_statement
-from derivations.language.scope import Formula, Formulas, Scope
 from derivations.language.slips import warn_of_slips
 from derivations.language.statement import Statement
 from derivations.language.terms import Item, Kind, Sum, Tree

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from derivations.language.arguments import explaining_arguments
-from derivations.language.declarations import Names, Sizes, listed
 from derivations.language.legend import latex_legend, legend
 from derivations.language.naming import among
+from derivations.language.notation.declarations import Names, Sizes, listed
+from derivations.language.notation.scope import Formula, Formulas, Scope
 from derivations.language.printing import latex_statement, pretty_statement
-from derivations.language.scope import Formula, Formulas, Scope
 from derivations.language.slips import warn_of_slips
 from derivations.language.statement import Statement
 from derivations.language.terms import Tree

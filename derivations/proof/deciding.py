@@ -14,14 +14,14 @@ from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed
 from derivations.language.trees import index_symbols, shapes, sizes, subtrees
-from derivations.proof import examples
+from derivations.proof.core.evaluator import Instance, NoValue
 from derivations.proof.core.obligations import Goal
 from derivations.proof.core.polynomial import TooLarge
 from derivations.proof.core.sequent import proof_of
 from derivations.proof.core.solver import Budget, OutOfTime
 from derivations.proof.progress import StatusLine
-from derivations.proof.replay import Instance, NoValue
-from derivations.proof.tactics import search
+from derivations.proof.search import examples
+from derivations.proof.search.tactics import search
 from derivations.proof.verdict import Failure, Obligation, Verdict
 
 SECONDS_A_CHECK = 20.0

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from sympy import Symbol
 
 from derivations.errors import DerivationError
+from derivations.language.notation.scope import Formulas
 from derivations.language.problem import Problem
-from derivations.language.scope import Formulas
 from derivations.language.terms import Tree
 from derivations.language.trees import spellings
 from derivations.proof.core.solver import Budget

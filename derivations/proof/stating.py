@@ -9,9 +9,9 @@ from sympy import Symbol
 
 from derivations.errors import NotationError
 from derivations.language import terms as t
-from derivations.language.declarations import Names, Sizes, listed
+from derivations.language.notation.declarations import Names, Sizes, listed
+from derivations.language.notation.scope import Formula, Formulas, Scope
 from derivations.language.problem import Problem, refuse_variables
-from derivations.language.scope import Formula, Formulas, Scope
 from derivations.language.terms import Tree
 from derivations.language.text import printable
 from derivations.language.trees import Shape, free_indices, free_sizes, length_of, reindex, shapes, subtrees

@@ -10,12 +10,12 @@ from textwrap import indent
 
 from derivations.errors import DerivationError, NotationError
 from derivations.language.arguments import explaining_arguments
-from derivations.language.declarations import Names, Sizes, listed
 from derivations.language.legend import latex_legend, legend
 from derivations.language.naming import among
+from derivations.language.notation.declarations import Names, Sizes, listed
+from derivations.language.notation.scope import Formula, Formulas, Scope
 from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
 from derivations.language.problem import Problem
-from derivations.language.scope import Formula, Formulas, Scope
 from derivations.language.slips import warn_of_slips
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_lines, latex_text, prose

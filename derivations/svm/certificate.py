@@ -13,17 +13,17 @@ import sympy
 
 from derivations.errors import DerivationError
 from derivations.language import terms as t
-from derivations.language.adopting import adopt
+from derivations.language.notation.adopting import adopt
+from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Scope
 from derivations.language.terms import Tree
 from derivations.language.trees import subtrees
 from derivations.proof.core.normal import normal
 from derivations.svm.losses import Loss, risk_problem, slack_problem
 from derivations.svm.margin import hard_margin_qp
 from derivations.svm.notation import MARGIN, PENALTY, score
-from derivations.transforms.dual import dual_problem
-from derivations.transforms.sides import sides
+from derivations.transforms.duality.dual import dual_problem
+from derivations.transforms.lowering.sides import sides
 
 COMBINATION = "sum(alpha[i] * y[i] * x[i])"
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Scope
 from derivations.language.terms import Dot, Norm, Pow, Tree
 from derivations.language.trees import substitute
+from derivations.proof.algebra.writing import written
 from derivations.proof.core.normal import normal
 from derivations.svm.losses import slack_problem
 from derivations.svm.margin import hard_margin_qp
 from derivations.transforms.loss import Loss
-from derivations.transforms.writing import written
 
 EXPANSION = "sum(beta[j] * x[j], j)"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
+from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Scope
 from derivations.language.terms import Tree
 from derivations.language.trees import substitute
 from derivations.proof.step import Step

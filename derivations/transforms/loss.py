@@ -10,19 +10,19 @@ import sympy
 
 from derivations.errors import DerivationError, NotationError
 from derivations.language import terms as t
-from derivations.language.adopting import adopt
-from derivations.language.parsing import Parser
+from derivations.language.notation.adopting import adopt
+from derivations.language.notation.parsing import Parser
+from derivations.language.notation.scope import Formula, Scope
 from derivations.language.printing import latex, pretty
-from derivations.language.scope import Formula, Scope
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed
 from derivations.language.trees import spellings, substitute
 from derivations.proof.claim import Claim, check_all
+from derivations.proof.core.evaluator import NoValue
 from derivations.proof.core.normal import normal, requirements
-from derivations.proof.replay import NoValue
 from derivations.proof.verdict import Verdict
+from derivations.transforms.lowering.slack import SlackForm, slack_form
 from derivations.transforms.pieces import M, Piece, Segment, cuts, is_convex, quadratic_pieces, segments, value_at
-from derivations.transforms.slack import SlackForm, slack_form
 
 SECOND_DERIVATIVE_RULE = (
     "a continuous function whose slope never falls, as where its second derivative is nonnegative, is convex"

@@ -12,8 +12,8 @@ from sympy import Symbol, oo
 from derivations.errors import DerivationError
 from derivations.language import terms as t
 from derivations.language.terms import Tree
-from derivations.proof.replay import Instance, sign
-from derivations.transforms.writing import native
+from derivations.proof.algebra.writing import native
+from derivations.proof.core.evaluator import Instance, sign
 
 M = Symbol("m")
 MAX_CUTS = 64

@@ -18,8 +18,8 @@ from derivations.language.terms import And, Tree
 from derivations.proof.core import axioms
 from derivations.proof.verdict import Checkable, Verdict
 from derivations.svm.catalog import pitfalls
-from derivations.transforms.dual import Dual
-from derivations.transforms.standard import StandardForm
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.matrices.standard import StandardForm
 from svmnum.typeset.mathml import formula, rows
 
 # Hypotheses that are stated once, under the anchor kkt-NAME, and referred to after that.

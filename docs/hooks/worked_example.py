@@ -12,7 +12,7 @@ from scipy import sparse
 
 import svmnum
 from derivations.language.printing import latex
-from derivations.proof.replay import Instance
+from derivations.proof.core.evaluator import Instance
 from derivations.svm import hinge_risk, soft_margin_qp
 from svmnum.typeset.mathml import formula, rows
 

@@ -14,7 +14,7 @@ from derivations.language import terms as t
 from derivations.language.printing import pretty
 from derivations.language.text import prose
 from derivations.language.trees import shapes
-from derivations.transforms.convexity import convexity
+from derivations.transforms.lowering.convexity import convexity
 from svmnum.atomic import replacing
 from svmnum.cli.formulas import read_problem
 from svmnum.cli.terminal import progress, tell

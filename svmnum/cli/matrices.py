@@ -13,7 +13,7 @@ import svmnum
 from derivations import Problem
 from derivations.svm import hard_margin_qp, soft_margin_qp
 from derivations.svm.losses import slack_problem
-from derivations.transforms.dual import dual_problem
+from derivations.transforms.duality.dual import dual_problem
 from svmnum.cli.inputs import read_data, read_loss, require_writable
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError

@@ -26,9 +26,9 @@ from derivations.language.trees import (
     subtrees,
 )
 from derivations.proof.core.normal import requirements
-from derivations.transforms.dual import Dual
-from derivations.transforms.reading import read_blocks
-from derivations.transforms.standard import standard_form
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.matrices.reading import read_blocks
+from derivations.transforms.matrices.standard import standard_form
 from svmnum.errors import DataError
 from svmnum.numeric import memory
 from svmnum.numeric.inputs import as_gram

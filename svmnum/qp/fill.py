@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from derivations.transforms.blocks import Block, Blocks, indices_of
-from derivations.transforms.sides import Place, Side
+from derivations.transforms.lowering.sides import Place, Side
+from derivations.transforms.matrices.blocks import Block, Blocks, indices_of
 from svmnum.errors import DataError
 from svmnum.numeric import memory
 from svmnum.qp.evaluate import BYTES_EACH, Evaluator

@@ -13,9 +13,9 @@ import numpy as np
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, free_sizes, rebuilt
+from derivations.proof.algebra.writing import multiplied
 from derivations.proof.core.normal import requirements
-from derivations.transforms.blocks import Product
-from derivations.transforms.writing import multiplied
+from derivations.transforms.matrices.blocks import Product
 from svmnum.errors import DataError
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.structure import Factored, Kept, Part, dense, times

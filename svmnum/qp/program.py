@@ -10,13 +10,13 @@ import numpy as np
 from derivations.language.terms import Item, Tree
 from derivations.language.text import Displayed, latex_lines, latex_text, printable
 from derivations.language.trees import is_vector
-from derivations.transforms.dual import Dual
-from derivations.transforms.sides import sides
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.lowering.sides import sides
 from svmnum.numeric.inputs import Matrix
 from svmnum.qp.evaluate import Evaluator
-from svmnum.qp.solve.backend import to_cvxopt
 from svmnum.qp.storage import read, write
 from svmnum.qp.structure import Group, Structure, spans
+from svmnum.solvers.general.backend import to_cvxopt
 
 
 class WayBack(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from derivations.language.trees import shapes
-from derivations.transforms.blocks import Blocks
+from derivations.transforms.matrices.blocks import Blocks
 from svmnum.numeric import accurate, memory
 from svmnum.numeric.inputs import Matrix
 

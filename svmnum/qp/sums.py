@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from derivations.language import terms as t
-from derivations.language.grammar import is_lookup
+from derivations.language.notation.grammar import is_lookup
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, free_sizes, fresh_index, is_vector, spellings, subtrees
 

@@ -6,7 +6,7 @@ from sklearn import linear_model, svm
 import svmnum
 from derivations import dual
 from svmnum.qp.evaluate import evaluate
-from svmnum.qp.solve.kkt import KKT
+from svmnum.solvers.general.kkt import KKT
 from tests.examples.variants import VARIANTS
 
 each_variant = pytest.mark.parametrize("name", VARIANTS)

@@ -12,7 +12,6 @@ from sympy import Rational
 
 from derivations.language import sugar
 from derivations.language import terms as t
-from derivations.language.grammar import PLAIN_VECTORS, fault
 from derivations.language.latex import tensors
 from derivations.language.latex.meaning import Meaning
 from derivations.language.latex.names import stem
@@ -20,7 +19,8 @@ from derivations.language.latex.sizes import Axis
 from derivations.language.latex.symbols import Symbols
 from derivations.language.latex.tensors import At, NotWhole, Setting, Shaped, entrywise, scalar
 from derivations.language.latex.tokens import Located, Refusal
-from derivations.language.parsing import Parser
+from derivations.language.notation.grammar import PLAIN_VECTORS, fault
+from derivations.language.notation.parsing import Parser
 from derivations.language.terms import Tree
 
 _CALLS: dict[str, Callable[..., Tree]] = {"max": t.Max, "min": t.Min, "abs": t.Abs, "exp": t.Exp, "log": t.Log}

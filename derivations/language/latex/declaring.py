@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from derivations.language.declarations import Declarations
 from derivations.language.latex.names import factors, letter_of
 from derivations.language.latex.ranges import Count, comparison, sides, span_of
 from derivations.language.latex.sections import Sections, Sentence
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
+from derivations.language.notation.declarations import Declarations
 
 _SPACES = ("H_cal", "F_cal", "X_cal", "H", "F")  # where feature vectors live
 _SIGNS = {"+": ">=", "_+": ">=", "++": ">", "_++": ">"}

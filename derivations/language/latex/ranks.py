@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
-from derivations.language.grammar import PLAIN_VECTORS
 from derivations.language.latex.meaning import Meaning
 from derivations.language.latex.names import stem
 from derivations.language.latex.tokens import Refusal
+from derivations.language.notation.grammar import PLAIN_VECTORS
 
 
 class RankRaised(Exception):

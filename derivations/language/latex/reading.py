@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any
 
 from derivations.errors import NotationError
-from derivations.language.declarations import Declarations, Names, Sizes, listed, name_list
 from derivations.language.latex.brackets import paired
 from derivations.language.latex.building import Builder
 from derivations.language.latex.conditions import refuse_lost_bars, refuse_run_together
@@ -23,7 +22,8 @@ from derivations.language.latex.sections import Sections, Sentence
 from derivations.language.latex.symbols import Symbols
 from derivations.language.latex.tokens import MAX_CHARACTERS, MAX_NAMES, Refusal
 from derivations.language.latex.variables import question_labels, refuse_unlisted
-from derivations.language.scope import Formulas
+from derivations.language.notation.declarations import Declarations, Names, Sizes, listed, name_list
+from derivations.language.notation.scope import Formulas
 from derivations.language.terms import Tree
 from derivations.language.text import pointing
 

@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from derivations.language.grammar import is_name
 from derivations.language.latex import vocabulary as known
 from derivations.language.latex.characters import GROUP, Unit, units
 from derivations.language.latex.remarks import remark_in
 from derivations.language.latex.tokens import MAX_NESTING, TOO_DEEP, Gap, Located, Refusal, Token
+from derivations.language.notation.grammar import is_name
 from derivations.language.text import text_of
 
 _PHRASES = "|".join(map(re.escape, sorted(known.PHRASES, key=len, reverse=True)))

@@ -10,7 +10,6 @@ from itertools import permutations
 from sympy import Symbol
 
 from derivations.language import terms as t
-from derivations.language.grammar import PLAIN_VECTORS, is_name
 from derivations.language.latex.declaring import Declared
 from derivations.language.latex.meaning import IndexUse, Meaning
 from derivations.language.latex.ranges import Count
@@ -18,6 +17,7 @@ from derivations.language.latex.ranks import Ranks
 from derivations.language.latex.sizes import Axis, Sizes
 from derivations.language.latex.tensors import At, NotWhole, Setting, Shaped, by_entry
 from derivations.language.latex.tokens import Located, Refusal
+from derivations.language.notation.grammar import PLAIN_VECTORS, is_name
 from derivations.language.terms import Tree
 from derivations.language.trees import fresh_index, spellings
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sympy
 
 from derivations.language import terms as t
-from derivations.language.adopting import adopt
+from derivations.language.notation.adopting import adopt
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, fresh_index, shapes, sizes, substitute

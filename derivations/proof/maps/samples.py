@@ -12,7 +12,7 @@ from sympy import Rational
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, shapes, sizes
-from derivations.proof.replay import Instance, NoValue
+from derivations.proof.core.evaluator import Instance, NoValue
 
 _TRIALS = 4
 

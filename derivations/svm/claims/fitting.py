@@ -7,7 +7,7 @@ from derivations.svm.claims.phrases import Pitfall
 from derivations.svm.kernels import EXPANSION
 from derivations.svm.losses import LOSSES, slack_step
 from derivations.svm.notation import MARGIN, PENALTY, hinge, margin
-from derivations.transforms.dual import Dual
+from derivations.transforms.duality.dual import Dual
 
 with_a_qp = {name: loss for name, loss in LOSSES.items() if loss.pieces}
 feasible = ["0 <= alpha[i] <= c[i]", "sum(alpha[i] * y[i]) == 0"]

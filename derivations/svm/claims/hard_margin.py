@@ -5,8 +5,8 @@ from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall, at, at_the_optimum, implies
 from derivations.svm.margin import hard_margin_qp as qp
 from derivations.svm.notation import DISTANCE, MARGIN, PENALTY, margin
-from derivations.transforms.dual import Dual
-from derivations.transforms.standard import StandardForm
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.matrices.standard import StandardForm
 
 dual = Dual(qp, {})
 rival, shifted = margin("w", "w0"), margin("theta", "w0")

@@ -1,7 +1,7 @@
 """The primal can be kernelised."""
 
+from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Scope
 from derivations.language.trees import reindex
 from derivations.proof.claim import Claim
 from derivations.proof.step import Step
@@ -11,7 +11,7 @@ from derivations.svm.kernels import EXPANSION, kernelised
 from derivations.svm.margin import hard_margin_qp
 from derivations.svm.notation import score
 from derivations.svm.soft_margin import soft_margin_qp
-from derivations.transforms.standard import StandardForm
+from derivations.transforms.matrices.standard import StandardForm
 
 GRAM_THEOREM = "every positive semidefinite matrix is the matrix of inner products of some vectors"
 

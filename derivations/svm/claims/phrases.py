@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Scope
 from derivations.language.trees import substitute
 from derivations.proof.claim import Claim
 from derivations.proof.step import Step
-from derivations.transforms.dual import Dual
+from derivations.transforms.duality.dual import Dual
 
 KKT_THEOREM = "a solvable convex QP has multipliers with which its optimum meets the KKT conditions (strong duality)"
 EXISTENCE = "a feasible convex QP that is bounded below attains its minimum"

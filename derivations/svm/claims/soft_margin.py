@@ -8,8 +8,8 @@ from derivations.svm.claims.phrases import Pitfall, at, at_the_optimum, implies
 from derivations.svm.notation import DISTANCE, MARGIN, hinge, margin, score
 from derivations.svm.soft_margin import hinge_equivalence, hinge_risk
 from derivations.svm.soft_margin import soft_margin_qp as qp
-from derivations.transforms.dual import Dual
-from derivations.transforms.standard import StandardForm
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.matrices.standard import StandardForm
 
 dual = Dual(qp, {})
 loss, rival_loss, shifted_loss = hinge(MARGIN), hinge(margin("w", "w0")), hinge(margin("theta", "w0"))

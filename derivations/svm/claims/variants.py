@@ -3,7 +3,7 @@
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall
 from derivations.svm.variants import variants
-from derivations.transforms.dual import Dual
+from derivations.transforms.duality.dual import Dual
 
 # Papers on regression give the second side of the tube a star.
 STARRED = {"below": "alpha_star", "slacks": "eta, eta_star"}

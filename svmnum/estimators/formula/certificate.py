@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derivations.language.problem import Problem
-from derivations.transforms.reading import read_blocks
-from derivations.transforms.to_qp import slack_qp
+from derivations.transforms.lowering.to_qp import slack_qp
+from derivations.transforms.matrices.reading import read_blocks
 from svmnum.estimators.formula.kernels import InnerProducts, vectors_of
 from svmnum.estimators.formula.slacks import SlackEntries
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.fill import fill
-from svmnum.qp.solve.solution import Solution
 from svmnum.qp.structure import Group, Structure
+from svmnum.solvers.general.solution import Solution
 
 _ROUNDING = 64 * np.finfo(float).eps  # an optimum below this share of its terms is zero, and has no relative error
 

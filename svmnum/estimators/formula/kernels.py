@@ -13,7 +13,7 @@ from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, length_of, primed, rebuilt, shapes, subtrees
-from derivations.transforms.dual import Dual, dual
+from derivations.transforms.duality.dual import Dual, dual
 from svmnum.errors import DataError
 from svmnum.qp.evaluate import Evaluator
 

@@ -14,8 +14,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from derivations.language import terms as t
+from derivations.language.notation.scope import Formula
 from derivations.language.problem import Problem
-from derivations.language.scope import Formula
 from derivations.language.trees import shapes
 from svmnum.errors import DataError, NotSeparableError, SvmError, warn
 from svmnum.estimators.base import Classifier, Estimator, checked_labels, checked_rows, contests

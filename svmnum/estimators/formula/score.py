@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from derivations.language import terms as t
+from derivations.language.notation.scope import Formula, Scope
 from derivations.language.problem import Problem
-from derivations.language.scope import Formula, Scope
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, rebuilt, reindex, shapes, subtrees
 from svmnum.errors import DataError

@@ -9,7 +9,7 @@ import numpy as np
 
 from derivations.language.problem import Problem
 from derivations.language.trees import shapes, sizes
-from derivations.transforms.dual import Dual
+from derivations.transforms.duality.dual import Dual
 from svmnum.errors import DataError, NotSeparableError, SvmError
 from svmnum.estimators.formula.certificate import certified
 from svmnum.estimators.formula.kernels import in_inner_products, vectors_of
@@ -19,7 +19,7 @@ from svmnum.numeric.inputs import as_gram
 from svmnum.qp.assembly import assemble
 from svmnum.qp.data import Data
 from svmnum.qp.evaluate import Evaluator
-from svmnum.qp.solve.solution import NoOptimumError, solve
+from svmnum.solvers.general.solution import NoOptimumError, solve
 
 
 class FormulaFit(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from derivations.language import terms as t
-from derivations.transforms.blocks import Block
+from derivations.transforms.matrices.blocks import Block
 from svmnum.qp.audit.arrays import QPArrays
 from svmnum.qp.audit.findings import INTERCEPTS, Finding
 from svmnum.qp.structure import Group, Structure

@@ -2,8 +2,8 @@ import pytest
 import sympy
 
 from derivations import Claim, NotationError, Problem
+from derivations.language.notation.scope import Scope
 from derivations.language.printing import latex, pretty
-from derivations.language.scope import Scope
 from derivations.language.text import latex_text
 from derivations.proof.core.normal import normal
 from derivations.svm import soft_margin_qp

@@ -5,7 +5,7 @@ from sympy import S
 
 from derivations import Claim, Derivation, DerivationError, NotationError, Problem, Step
 from derivations.proof import deciding
-from derivations.proof.replay import Instance
+from derivations.proof.core.evaluator import Instance
 from derivations.svm import hinge_risk, soft_margin_qp
 
 

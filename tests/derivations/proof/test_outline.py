@@ -7,7 +7,7 @@ import pytest
 from derivations import Claim
 from derivations.proof.core.sequent import proof_of
 from derivations.proof.core.solver import Budget
-from derivations.proof.outline import follow_outline
+from derivations.proof.search.outline import follow_outline
 
 
 @pytest.mark.parametrize(

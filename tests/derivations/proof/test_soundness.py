@@ -12,15 +12,15 @@ import sympy
 from sympy import Rational
 
 from derivations import Claim
-from derivations.language.scope import Scope
+from derivations.language.notation.scope import Scope
 from derivations.language.trees import reindex
 from derivations.proof import deciding
+from derivations.proof.algebra.writing import written
 from derivations.proof.core import algebra, axioms, logic
+from derivations.proof.core.evaluator import Instance, NoValue, sign
 from derivations.proof.core.normal import formula, index_term, normal
 from derivations.proof.core.polynomial import Atom, Poly, TooLarge, open_atoms, plain, size_of
 from derivations.proof.core.sequent import with_indicators
-from derivations.proof.replay import Instance, NoValue, sign
-from derivations.transforms.writing import written
 
 pytestmark = pytest.mark.filterwarnings("ignore::derivations.NotationWarning")
 

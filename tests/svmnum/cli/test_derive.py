@@ -10,7 +10,7 @@ import pytest
 
 from derivations import Problem
 from derivations.proof.verdict import Obligation, Verdict
-from derivations.transforms.standard import StandardForm
+from derivations.transforms.matrices.standard import StandardForm
 from svmnum.cli import main
 
 HINGE = r"\min_{w,b} \frac12 \|w\|^2 + C \sum_{i=1}^n \max(0, 1 - y_i (w^T x_i + b))"

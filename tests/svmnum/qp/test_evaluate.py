@@ -5,9 +5,9 @@ import pytest
 import sympy
 from scipy import sparse
 
-from derivations.language.scope import Scope
+from derivations.language.notation.scope import Scope
 from derivations.language.trees import free_indices
-from derivations.proof.replay import Instance
+from derivations.proof.core.evaluator import Instance
 from svmnum.qp.evaluate import Evaluator, evaluate
 
 EXACT = {"x": [[1, 0], [-2, 3], [0, 4]], "y": [1, -1, 1], "c": [2, 5, 3], "w": [3, -1], "C": 2}

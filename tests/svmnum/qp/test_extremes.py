@@ -15,7 +15,7 @@ from derivations import Problem, dual
 from derivations.svm import hard_margin_qp, soft_margin_qp, variants
 from derivations.svm.kernels import kernel_problem
 from svmnum.numeric import memory
-from svmnum.qp.solve.solution import NoOptimumError
+from svmnum.solvers.general.solution import NoOptimumError
 
 LINE, LABELS = np.array([[1.0], [2], [3], [4], [6], [9]]), np.array([-1, -1, 1, -1, 1, 1])
 SOFT_DUAL, HARD_DUAL = dual(soft_margin_qp).problem, dual(hard_margin_qp).problem

@@ -7,9 +7,9 @@ from scipy import sparse
 
 import svmnum
 from derivations import Problem, dual, standard_form
-from derivations.proof.replay import Instance
+from derivations.proof.core.evaluator import Instance
 from derivations.svm import variants
-from derivations.transforms.sides import sides
+from derivations.transforms.lowering.sides import sides
 
 SIZES = {"n": 5, "p": 2, "K": 3, "M": 4, "q": 3}
 INDICES = {"k, l, c[i], a[m]": "K", "m": "M", "d, f": "p", "u[m], v[m]": "n"}

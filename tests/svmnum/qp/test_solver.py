@@ -16,9 +16,9 @@ import svmnum
 from derivations import Problem, dual
 from derivations.svm import hard_margin_qp, soft_margin_qp, variants
 from derivations.svm.kernels import kernelised
-from svmnum.qp.solve.kkt import KKT
-from svmnum.qp.solve.quality import Judge, Point
 from svmnum.qp.structure import dense
+from svmnum.solvers.general.kkt import KKT
+from svmnum.solvers.general.quality import Judge, Point
 from tests.examples.formulations import KINDS, sample
 
 CASES = Path(__file__).parents[2] / "cases"
@@ -222,7 +222,7 @@ def test_a_tall_block_is_squared_in_slices(problem, monkeypatch):
     X, y = clouds(90)
     data = {"y": y} if problem is soft_margin_qp else {"c": np.arange(90) % 6}
     expected = solve(problem, X, C=1, **data).objective
-    monkeypatch.setattr("svmnum.qp.solve.kkt._IN_CACHE", 50)
+    monkeypatch.setattr("svmnum.solvers.general.kkt._IN_CACHE", 50)
     assert solve(problem, X, C=1, **data).objective == pytest.approx(expected, rel=1e-9)
 
 

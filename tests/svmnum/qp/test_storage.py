@@ -8,8 +8,8 @@ from scipy import sparse
 import svmnum
 from derivations import dual
 from derivations.svm import soft_margin_qp
-from svmnum.qp.solve.kkt import KKT
 from svmnum.qp.structure import dense
+from svmnum.solvers.general.kkt import KKT
 
 SAMPLE = Path(__file__).parents[2] / "cases" / "qp-version-1.npz"
 X, Y = [[0, 0], [0.5, 0.5], [0, 1], [0, 3], [3, 0], [3, 3]], [1, -1, -1, 1, 1, 1]

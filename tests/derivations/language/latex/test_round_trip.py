@@ -8,7 +8,7 @@ import pytest
 from derivations import Derivation, NotationError, Problem, Step, catalog
 from derivations.language.breaking import width
 from derivations.svm import variants
-from derivations.transforms.dual import Dual, dual_problem
+from derivations.transforms.duality.dual import Dual, dual_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::derivations.NotationWarning")
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))

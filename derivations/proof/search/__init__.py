@@ -1,0 +1,1 @@
+"""Tactics and the search for counterexamples. They only propose."""

@@ -1,0 +1,1 @@
+"""The dual of a problem, with its working, its proof and the way back."""

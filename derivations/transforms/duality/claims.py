@@ -1,0 +1,203 @@
+"""The claims that make a dual one. Each rests on an identity, whose terms are then shown to have a sign."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from sympy import Integer
+
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.problem import Problem
+from derivations.language.terms import Tree
+from derivations.language.trees import is_vector, primed, spellings, substitute
+from derivations.proof.algebra.summands import name_and_indices
+from derivations.proof.algebra.tidy import joined, minus, summed
+from derivations.proof.algebra.writing import added
+from derivations.proof.claim import Claim
+from derivations.transforms.duality.elimination import Elimination
+from derivations.transforms.duality.lagrange import Lagrangian, times
+from derivations.transforms.lowering.convexity import curvature, nonnegativity
+from derivations.transforms.lowering.sides import polynomial_objective
+
+
+def zero(term: Tree, op: str = "==") -> Tree:
+    return t.Compare(term, op, t.ZERO)
+
+
+def half(term: Tree) -> Tree:
+    return t.Div(term, Integer(2))
+
+
+class Duality:
+    """What ties `dual`, the conditions `kkt` and the `solutions` for variables to the Lagrangian's problem."""
+
+    def __init__(
+        self, lagrangian: Lagrangian, elimination: Elimination, dual: Problem, kkt: list[Tree], solutions: list[Tree]
+    ) -> None:
+        self._lagrangian, self._elimination, self._dual = lagrangian, elimination, dual
+        self._primal, self._own, self._solutions = lagrangian.problem, lagrangian.variables, solutions
+        self._kkt = [*self._primal.given, *kkt]
+        self._stationary = [*self._primal.given, *lagrangian.conditions["stationarity"]]
+        self._no_better = ">=" if lagrangian.sign > 0 else "<="
+        if dual.sense == self._primal.sense or set(dual.variables) != dual.shapes.keys() & lagrangian.unknowns:
+            raise DerivationError("a dual has the opposite sense, and the multipliers and variables in it as its own")
+
+    def _copies(self, names: Iterable[str]) -> dict[str, Tree]:
+        """A second point: these variables under new names."""
+        taken, copies = spellings(self._lagrangian.term, *self._primal.formulas, *self._dual.formulas), {}
+        for name in names:
+            taken.add(copy := primed(name, taken))
+            symbol = self._primal.shapes[name].symbol
+            new = t.Vector(copy, symbol.length) if isinstance(symbol, t.Vector) else type(symbol)(copy)
+            own = self._own[name]
+            copies[name] = t.Item(new, *own.indices) if isinstance(own, t.Item) else new
+        return copies
+
+    def _feasible(self, point: Mapping[str, Tree]) -> list[Tree]:
+        return [self._lagrangian.at(constraint, point) for constraint in self._primal.constraints.values()]
+
+    def _shares(self, point: Mapping[str, Tree]) -> list[Tree]:
+        """At a feasible point, no constraint adds to the Lagrangian."""
+        at, multipliers = self._lagrangian.at, self._lagrangian.multipliers
+        return [zero(at(each.weighted, point), "==" if each.side.is_equality else "<=") for each in multipliers]
+
+    def _tight(self) -> list[Tree]:
+        return [each.weighted for each in self._lagrangian.multipliers]
+
+    def _along(self, steps: Mapping[str, Tree]) -> list[Tree]:
+        return [self._lagrangian.along_gradient(name, step) for name, step in steps.items()]
+
+    def _borrowed(self, name: str, step: Tree) -> Tree:
+        """An entry's `step` times what its solution leaves out of its derivative: multiples of others' derivatives."""
+        lagrangian, own = self._lagrangian, self._own
+        parts = self._elimination.borrowed[name]
+        others = {own[other]: lagrangian.gradient(other) for other in own if any(p.mentions([other]) for p in parts)}
+        return substitute(joined(part.times(step) for part in parts), others)
+
+    def _along_borrowed(self, point: Mapping[str, Tree]) -> list[Tree]:
+        lagrangian = self._lagrangian
+        terms = {
+            name: self._borrowed(name, lagrangian.entry_of(name, point[name])) for name in self._elimination.borrowed
+        }
+        return [summed(term, name_and_indices(lagrangian.entries[name])[1]) for name, term in terms.items()]
+
+    def _gap(self, objective: Tree, other: Tree, parts: Iterable[Tree]) -> Tree:
+        return t.Compare(self._lagrangian.signed(minus(objective, other)), "==", added(parts))
+
+    def weak_duality(self) -> Claim:
+        """The gap is a square, plus multipliers times slacks, plus the dual's equations times the variables."""
+        primal, recovered, dropped = self._primal, self._elimination.recovered, self._elimination.dropped
+        copies, at = (
+            self._copies(name for name in primal.variables if name in self._dual.variables),
+            self._lagrangian.at,
+        )
+        point = self._own | copies
+        centre = {name: self._own[name] for name in copies} | recovered
+        steps = {name: minus(point[name], centre[name]) for name in centre}
+        shares = self._shares(copies | dropped)
+        rest = {name: step for name, step in point.items() if name not in recovered}
+        equations = [at(term, dropped) for term in (*self._along(rest), *self._along_borrowed(point))]
+        parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *equations]
+        return Claim(
+            t.Compare(at(primal.objective, copies), self._no_better, self._dual.objective),
+            [*primal.given, *self._feasible(copies), *self._dual.constraints.values()],
+            lemmas=[
+                *self._lagrangian.as_polynomial(copies),
+                self._gap(at(polynomial_objective(primal), copies), self._dual.objective, parts),
+                *(at(lemma, steps) for lemma in nonnegativity(primal)),
+                *shares,
+                *map(zero, equations),
+            ],
+            why="Every feasible value of the dual bounds every feasible value of the primal.",
+        )
+
+    def kkt_is_optimal(self) -> Claim:
+        primal, other, at = self._primal, self._copies(self._primal.variables), self._lagrangian.at
+        steps = {name: minus(other[name], term) for name, term in self._own.items()}
+        shares, vanishing, objective = (
+            self._shares(other),
+            [*self._tight(), *self._along(steps)],
+            polynomial_objective(primal),
+        )
+        parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *vanishing]
+        return Claim(
+            t.Compare(at(primal.objective, other), self._no_better, primal.objective),
+            [*self._kkt, *self._feasible(other)],
+            lemmas=[
+                *self._lagrangian.as_polynomial({}, other),
+                self._gap(at(objective, other), objective, parts),
+                *(at(lemma, steps) for lemma in nonnegativity(primal)),
+                *shares,
+                *map(zero, vanishing),
+            ],
+            why="No feasible point does better than one that meets the KKT conditions.",
+        )
+
+    def _vanishing(self) -> list[Tree]:
+        """Terms that are zero where the gradient is, and add up to the Lagrangian less the dual's objective."""
+        own, recovered = self._own, self._elimination.recovered
+        halves = {name: half(minus(own[name], value)) for name, value in recovered.items()}
+        middles = {name: half(t.Add(own[name], value)) for name, value in recovered.items()}
+        return [*self._along(own | halves), *self._along_borrowed(middles)]
+
+    def _to_solutions(self) -> list[Tree]:
+        """Lemmas for each solution that rests on other derivatives than its own."""
+        lemmas = []
+        for name in self._elimination.borrowed:
+            solution = self._elimination.solutions[name]
+            error = minus(solution.left, solution.right) if is_vector(solution.left) else t.ONE
+            lemmas += [times(error, self._lagrangian.gradient(name)), self._borrowed(name, error)]
+        return [*map(zero, lemmas)]
+
+    def kkt_closes_the_gap(self) -> Claim:
+        primal, vanishing = self._primal, [*map(t.Neg, self._tight()), *self._vanishing()]
+        identity = self._gap(polynomial_objective(primal), self._dual.objective, vanishing)
+        no_gap = t.Compare(primal.objective, "==", self._dual.objective)
+        return Claim(
+            t.And(no_gap, *self._solutions, *self._dual.constraints.values()),
+            self._kkt,
+            lemmas=[*self._lagrangian.as_polynomial({}), identity, *map(zero, vanishing), *self._to_solutions()],
+            why="At a KKT point the multipliers are feasible for the dual, give the variables back, and leave no gap.",
+        )
+
+    def claims(self) -> dict[str, Claim]:
+        return {
+            "weak duality": self.weak_duality(),
+            "a KKT point is optimal": self.kkt_is_optimal(),
+            "a KKT point closes the gap": self.kkt_closes_the_gap(),
+        }
+
+    def lagrangian_bounds(self) -> dict[str, Claim]:
+        lagrangian, primal = self._lagrangian, self._primal
+        given = [*primal.given, *self._feasible({}), *lagrangian.conditions["dual feasibility"]]
+        bound = t.Compare(primal.objective, self._no_better, lagrangian.term)
+        return {"it bounds the objective": Claim(bound, given, lemmas=self._shares({}))}
+
+    def derivative(self, name: str, solved: Tree | None) -> dict[str, Claim]:
+        """The derivative of a quadratic is its central difference. It is zero exactly where `solved` holds."""
+        lagrangian, given, own = self._lagrangian, self._primal.given, self._own[name]
+        step = self._copies([name])[name]
+        ahead, behind = ({name: t.Add(own, move)} for move in (step, t.Neg(step)))
+        values = (lagrangian.at(lagrangian.term, point) for point in (ahead, behind))
+        slope = self._gap(next(values), next(values), [t.Mul(Integer(2), lagrangian.along_gradient(name, step))])
+        claims = {"it is the derivative": Claim(slope, given, lemmas=lagrangian.as_polynomial(ahead, behind))}
+        if solved is not None:
+            claims |= _each_gives_the_other(zero(lagrangian.gradient(name)), solved, given)
+        return claims
+
+    def substitution(self) -> dict[str, Claim]:
+        term, value, vanishing = self._lagrangian.term, self._dual.objective, self._vanishing()
+        lemmas = [*self._lagrangian.as_polynomial({}), self._gap(term, value, vanishing), *map(zero, vanishing)]
+        return {"it is the Lagrangian": Claim(t.Compare(term, "==", value), self._stationary, lemmas=lemmas)}
+
+    def solution(self, name: str) -> dict[str, Claim]:
+        return {"it follows": Claim(self._elimination.solutions[name], self._stationary, lemmas=self._to_solutions())}
+
+    def dropping(self, value: Tree, sign: Tree, inequality: Tree) -> dict[str, Claim]:
+        given = self._stationary
+        return {"that is its value": Claim(value, given)} | _each_gives_the_other(sign, inequality, given)
+
+
+def _each_gives_the_other(one: Tree, other: Tree, given: Iterable[Tree]) -> dict[str, Claim]:
+    return {"it follows": Claim(other, [*given, one]), "nothing is lost": Claim(one, [*given, other])}

@@ -1,0 +1,1 @@
+"""From a convex formula to linear and quadratic terms in more variables."""

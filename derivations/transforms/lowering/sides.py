@@ -1,0 +1,179 @@
+"""A problem's constraints one comparison at a time, and the refusal of what is no quadratic program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.problem import Problem
+from derivations.language.terms import Tree
+from derivations.language.text import printable
+from derivations.language.trees import (
+    conjuncts,
+    free_indices,
+    free_sizes,
+    fresh_index,
+    length_of,
+    rebuilt,
+    reindex,
+    shapes,
+    spellings,
+    subtrees,
+)
+from derivations.proof.algebra.writing import added
+from derivations.proof.core.normal import normal
+from derivations.proof.core.polynomial import Atom, Poly
+
+Place: TypeAlias = tuple[tuple[Tree, ...], Tree]
+"""Index terms, such as (i, c[i]), at those values of their indices at which a condition holds."""
+
+_ALWAYS = t.Compare(t.ZERO, "==", t.ZERO)
+
+
+class Side(NamedTuple):
+    """One comparison of a constraint, as `term <= 0` or `term == 0` wherever `guard` holds.
+
+    `left <= right` and `left == right` give `left - right`, and `left >= right` gives `right - left`. Its rows run
+    over `indices` in C order, and last over the coordinates if the term is a vector of this `length`.
+    """
+
+    key: str | int
+    comparison: Tree
+    term: Tree
+    is_equality: bool
+    guard: Tree | None
+    indices: tuple[Tree, ...]
+    length: str | None
+
+    def weighted(self, multiplier: Tree) -> Tree:
+        """The sum over its rows of the multiplier, a term in `indices`, times the term."""
+        share = (t.Dot if self.length else t.Mul)(multiplier, self.term)
+        share = share if self.guard is None else t.Cases(self.guard, share, t.ZERO)
+        for index in reversed(self.indices):
+            share = t.Sum(share, index)
+        return share
+
+
+def _is_data(tree: Tree, variables: tuple[str, ...]) -> bool:
+    return shapes(tree).keys().isdisjoint(variables)
+
+
+def spread(tree: Tree, variables: tuple[str, ...]) -> Tree:
+    """Writes a choice that only the data makes, as in `zeta[i] if y[i] > 0 else 0`, with factors of 0 or 1."""
+    if _is_data(tree, variables):
+        return tree
+    if isinstance(tree, t.Cases) and _is_data(tree.condition, variables):
+        weights = t.Cases(tree.condition, t.ONE, t.ZERO), t.Cases(tree.condition, t.ZERO, t.ONE)
+        branches = zip(weights, (tree.then, tree.otherwise), strict=True)
+        return added(t.Mul(weight, spread(branch, variables)) for weight, branch in branches if branch != 0)
+    return rebuilt(tree, lambda part: spread(part, variables))
+
+
+def polynomial_objective(problem: Problem) -> Tree:
+    return spread(problem.objective, problem.variables)
+
+
+def comparisons(condition: Tree, variables: tuple[str, ...], *guards: Tree) -> Iterator[tuple[Tree | None, Tree]]:
+    """The parts of a constraint under its `and`, `all` and guards, each with the condition on the data that it has."""
+    match condition:
+        case t.And():
+            for part in condition.args:
+                yield from comparisons(part, variables, *guards)
+        case t.ForAll(body, index):
+            if any(index.name in free_indices(guard) for guard in guards):
+                body = reindex(body, {index.name: fresh_index(t.size_of(index), spellings(body, *guards))})
+            yield from comparisons(body, variables, *guards)
+        case t.Or() if sum(not _is_data(part, variables) for part in condition.args) <= 1:
+            *excuses, body = sorted(condition.args, key=lambda part: not _is_data(part, variables))
+            negated = (excuse.operand if isinstance(excuse, t.Not) else t.Not(excuse) for excuse in excuses)
+            yield from comparisons(body, variables, *guards, *negated)
+        case _:
+            yield (t.And(*guards) if guards[1:] else guards[0] if guards else None), condition
+
+
+@lru_cache(maxsize=256)
+def sides(problem: Problem) -> tuple[Side, ...]:
+    """The constraints, one comparison at a time. Refuses a problem that is not quadratic with linear constraints."""
+    variables, found = problem.variables, []
+    _refuse_degree(polynomial_objective(problem), 2, variables, "the objective")
+    for key, constraint in problem.constraints.items():
+        where = f"constraint {printable(key)}"
+        for guard, comparison in comparisons(constraint, variables):
+            if not isinstance(comparison, t.Compare) or comparison.op not in ("<=", ">=", "=="):
+                advice = "; a guard may see data and indices, but no variable" * isinstance(comparison, t.Or)
+                raise _refusal(f"is not a linear <=, >= or =={advice}", comparison, where)
+            low, high = (comparison.left, comparison.right)[:: -1 if comparison.op == ">=" else 1]
+            term = spread(low if high == 0 else t.Neg(high) if low == 0 else t.Add(low, t.Neg(high)), variables)
+            _refuse_degree(term, 1, variables, where)
+            indices = _row_indices(comparison if guard is None else t.And(comparison, guard), variables)
+            found.append(Side(key, comparison, term, comparison.op == "==", guard, indices, length_of(term)))
+    return tuple(found)
+
+
+def _row_indices(condition: Tree, variables: tuple[str, ...]) -> tuple[Tree, ...]:
+    """In the order of a variable that has them all; else observations, other sizes and coordinates, each by name."""
+    free = [t.index(name, size) for name, size in free_sizes(condition).items()]
+    for node in subtrees(condition):
+        is_variable = isinstance(node, t.Item) and node.family.name in variables
+        if is_variable and len(node.indices) == len(free) and set(node.indices) == set(free):
+            return node.indices
+    return tuple(sorted(free, key=lambda index: {"n": 0, "p": 2}.get(t.size_of(index), 1)))
+
+
+def occurrences(problem: Problem, name: str) -> list[Place]:
+    """The places outside which the variable has no effect; an empty list if it may have one everywhere."""
+
+    def found(tree: Tree, conditions: list[Tree]) -> Iterator[Place]:
+        match tree:
+            case t.Item(family) if family.name == name:
+                own = (each for each in conditions if {*free_indices(each)} <= {*free_indices(tree)})
+                yield tree.indices, t.And(_ALWAYS, *own)
+            case t.Binder(body, index):
+                yield from found(body, [each for each in conditions if index.name not in free_indices(each)])
+            case _:
+                data = [part for part in tree.args if isinstance(tree, t.Mul) and _is_data(part, problem.variables)]
+                conditions = [*conditions, *(each for factor in data for each in _where_nonzero(factor))]
+                yield from (each for part in tree.args for each in found(part, conditions))
+
+    terms = [(side.term, [] if side.guard is None else conjuncts(side.guard)) for side in sides(problem)]
+    places = {each for term, guards in [(polynomial_objective(problem), []), *terms] for each in found(term, guards)}
+    free = (indices for indices, condition in places if not condition.args[1:])
+    return [] if any(len({index for index in each if not index.args}) == len(each) for each in free) else [*places]
+
+
+def _where_nonzero(factor: Tree) -> list[Tree]:
+    match factor:
+        case t.Cases(condition, _, t.ZERO):
+            return conjuncts(condition)
+        case t.Cases(condition, t.ZERO):
+            return [t.Not(condition)]
+    return [t.Compare(factor, "!=", t.ZERO)] if isinstance(factor, t.Item) and len(factor.indices) > 1 else []
+
+
+def degree(node: Poly | Atom, variables: tuple[str, ...]) -> float:
+    """The degree in the variables; infinite for what is no polynomial in them."""
+    if node.names.isdisjoint(variables):
+        return 0
+    if isinstance(node, Poly):
+        return max(sum(degree(atom, variables) * power for atom, power in monomial) for monomial in node.terms)
+    if node.name:
+        return 1
+    is_linear = node.head in ("dot", "sum", "coordinate", "vectorof")
+    return sum(degree(arg, variables) for arg in node.args) if is_linear else float("inf")
+
+
+def _refusal(reason: str, term: Tree, where: str) -> DerivationError:
+    return DerivationError(f"not a convex QP: in {where}, {term} {reason}")
+
+
+def _refuse_degree(term: Tree, most: int, variables: tuple[str, ...], where: str) -> None:
+    if degree(normal(term), variables) <= most:
+        return
+    if not isinstance(term, t.Pow | t.Norm | t.Smallest | t.Largest):
+        for part in term.args:
+            if isinstance(part, t.Term):
+                _refuse_degree(part, most, variables, where)
+    raise _refusal(f"is not {'quadratic' if most == 2 else 'linear'} in the variables", term, where)

@@ -1,0 +1,1 @@
+"""A problem's blocks, in symbolic sizes."""
