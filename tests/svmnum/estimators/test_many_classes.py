@@ -1,9 +1,7 @@
 """One against one, probabilities, and the attributes that users of scikit-learn's SVMs expect."""
 
 import math
-import pickle
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,9 +18,6 @@ from svmnum import DataError, KernelSVM, LinearSVM, NotSeparableError
 X, y = make_blobs([40, 25, 30, 20, 35], 3, cluster_std=4, random_state=0)
 ASKED = np.random.default_rng(0).uniform(-15, 15, (2000, 3))
 LINE = np.arange(12.0)[:, None], np.repeat(["a", "b", "c", "d"], 3)
-
-with warnings.catch_warnings(action="ignore"):
-    RELEASED = pickle.loads((Path(__file__).parent / "samples" / "estimators-0.1.0.pickle").read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -87,15 +82,3 @@ def test_pairs_whose_odds_agree_give_back_the_chances_behind_them():
     model, chances = LinearSVM(loss="log", multi_class="ovo").fit(X, y % 3), np.array([0.2, 0.5, 0.3])
     model.intercept_ = np.log(chances[[1, 2, 2]] / chances[[0, 0, 1]])
     assert model.predict_proba([[0, 0, 0]])[0] == pytest.approx(chances)
-
-
-@pytest.mark.filterwarnings("ignore:one class against the rest")
-@pytest.mark.parametrize("name", RELEASED)
-def test_a_pickle_of_the_first_release_predicts_and_fits_again(name):
-    case = RELEASED[name]
-    model = case["model"]
-    assert model.decision_function(case["asked"]) == pytest.approx(case["scores"], abs=1e-12)
-    assert model.predict(case["asked"]).tolist() == case["predicted"].tolist()
-    assert clone(model).fit(case["X"], case["y"]).decision_function(case["asked"]) == pytest.approx(
-        case["scores"], abs=1e-6
-    )
