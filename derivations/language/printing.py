@@ -64,6 +64,8 @@ class Source:
                 return self.product(tree.args)
             case t.Div(numerator, denominator):
                 return self.quotient(numerator, denominator)
+            case t.RealPow(base, exponent) if t.fraction(exponent) is not None:  # as a power it would read as the other
+                return self.show(t.Exp(t.Mul(exponent, t.Log(base))))
             case t.Pow(base, exponent):
                 return self.raised(base, exponent)
             case t.Dot(left, right):

@@ -9,6 +9,8 @@ a plain `Symbol` (which runs over n) or an `Item` of a `Lookup`. Indices and val
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from enum import Enum
 from typing import Any, TypeAlias
 
@@ -134,7 +136,28 @@ class Div(Term):
 
 
 class Pow(Term):
+    """A power to a fixed fraction, which any base may have where the root and the reciprocal exist.
+
+    Calling this class reads a power: for any other exponent it gives a `RealPow`. From then on the fraction belongs to
+    the operator, so whatever rebuilds the node keeps both its kind and its exponent.
+    """
+
     __match_args__ = ("base", "exponent")
+
+    def __new__(cls, base: Tree, exponent: Tree) -> Pow:
+        return super().__new__(RealPow if fraction(exponent) is None else cls, base, exponent)
+
+    @property
+    def func(self) -> Callable[[Tree, Tree], Pow]:
+        return lambda base, _: Pow(base, self.exponent)
+
+
+class RealPow(Pow):
+    """exp(exponent × log(base)), whatever comes to stand in the exponent. It is a Pow too, so match it first."""
+
+    @property
+    def func(self) -> Callable[[Tree, Tree], Pow]:
+        return RealPow
 
 
 class Dot(Term):
@@ -269,6 +292,23 @@ class Or(Condition):
 
 class Not(Condition):
     __match_args__ = ("operand",)
+
+
+_FOLDS: dict[type, Callable[..., Any]] = {Add: sympy.Add, Mul: sympy.Mul, Neg: operator.neg, Div: operator.truediv}
+_FOLDS |= {Max: max, Min: min, Abs: abs, Pow: operator.pow}
+
+
+def fraction(tree: Tree) -> sympy.Rational | None:
+    """The value of a term that is plain arithmetic on numbers, and has one."""
+    if type(tree) not in _FOLDS:
+        return tree if isinstance(tree, sympy.Rational) else None
+    parts: list[Any] = [*map(fraction, tree.args)]
+    if None in parts:
+        return None
+    if isinstance(tree, Pow) and (parts[1].q > 1 or abs(parts[1]) * (parts[0].p * parts[0].q).bit_length() > 8000):
+        return None
+    value = _FOLDS[type(tree)](*parts)
+    return value if value.is_Rational else None
 
 
 def index(name: str, size: str = "n") -> sympy.Symbol:

@@ -121,5 +121,5 @@ def _best_value(form: RowForm, multiplier: sympy.Symbol, others: list[sympy.Symb
 def _expanded(tree: Tree) -> sympy.Expr:
     """A rational term as sympy's own expression."""
     operations = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Pow: sympy.Pow, t.Exp: sympy.exp, t.Log: sympy.log}
-    operations |= {t.Neg: lambda operand: -operand, t.Div: lambda above, below: above / below}
+    operations |= {t.Neg: lambda operand: -operand, t.Div: lambda above, below: above / below, t.RealPow: sympy.Pow}
     return operations[type(tree)](*map(_expanded, tree.args)) if tree.args else tree

@@ -14,7 +14,7 @@ import sympy
 from derivations.language import terms as t
 
 _FOLDS = {t.Add: operator.add, t.Mul: operator.mul, t.Div: operator.truediv, t.Pow: operator.pow, t.Or: operator.or_}
-_FOLDS |= {t.Max: np.maximum, t.Min: np.minimum, t.And: operator.and_, t.Chain: operator.and_}
+_FOLDS |= {t.RealPow: operator.pow, t.Max: np.maximum, t.Min: np.minimum, t.And: operator.and_, t.Chain: operator.and_}
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
 _GREATEST_POWER = 1e30  # beyond which even mpmath's exp takes too long
 

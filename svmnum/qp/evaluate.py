@@ -37,7 +37,7 @@ from svmnum.qp.tensors import (
 )
 
 _FOLDS: dict[type, Callable[..., Any]] = {t.Add: np.add, t.Mul: np.multiply, t.Div: np.divide, t.Pow: np.power}
-_FOLDS |= {t.Max: np.maximum, t.Min: np.minimum, t.Or: np.logical_or}
+_FOLDS |= {t.RealPow: np.power, t.Max: np.maximum, t.Min: np.minimum, t.Or: np.logical_or}
 _FOLDS |= dict.fromkeys((t.And, t.Chain, t.Word), np.logical_and)
 _FUNCTIONS: dict[type, Callable[..., Any]] = {t.Neg: np.negative, t.Abs: np.abs, t.Exp: np.exp, t.Log: np.log}
 _FUNCTIONS |= {t.Not: np.logical_not, t.Cases: np.where}

@@ -19,7 +19,7 @@ _FUNCTIONS = {"dot": t.Dot, "norm": t.Norm, "max": t.Max, "exp": t.Exp, "log": t
 _FUNCTIONS |= {"and": t.And, "or": t.Or, "not": t.Not}
 _SYMBOLS = {"scalar": Symbol, "target": t.Targets, "size": t.Size}
 _NATIVE = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Pow: sympy.Pow, t.Exp: sympy.exp, t.Log: sympy.log}
-_NATIVE |= {t.Neg: operator.neg, t.Div: operator.truediv}
+_NATIVE |= {t.Neg: operator.neg, t.Div: operator.truediv, t.RealPow: sympy.Pow}
 
 
 def added(parts: Iterable[Tree]) -> Tree:

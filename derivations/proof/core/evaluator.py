@@ -205,7 +205,7 @@ class Instance:
                 return _entrywise(operator.neg, operands)
             case t.Div() if sign(operands[1]):
                 return _entrywise(operator.truediv, operands)
-            case t.Pow():
+            case t.Pow() if not isinstance(tree, t.RealPow) or sign(first) > 0:
                 return _power(*operands)
             case t.Dot():
                 return sympy.Add(*_entries(_entrywise(operator.mul, operands)))

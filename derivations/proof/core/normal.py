@@ -68,8 +68,10 @@ def normal(tree: Tree) -> Poly:
             return algebra.settled(product(map(normal, tree.args)))
         case t.Div(numerator, denominator):
             return algebra.settled(normal(numerator) * algebra.inverse(normal(denominator)))
+        case t.RealPow(base, exponent):
+            return normal(t.Exp(t.Mul(exponent, t.Log(base))))
         case t.Pow(base, exponent):
-            return algebra.settled(_power(normal(base), exponent))
+            return algebra.settled(_power(normal(base), t.fraction(exponent)))
         case t.Dot(left, right):
             return algebra.settled(algebra.dot(normal(left), normal(right)))
         case t.Norm(operand):
@@ -91,20 +93,12 @@ def normal(tree: Tree) -> Poly:
     raise TypeError(f"{tree!r} is not a term")
 
 
-def _fixed(exponent: Tree) -> Fraction | None:
-    """An exponent with a name in it counts as varying even if that cancels, so that no restatement changes its kind."""
-    return None if exponent.has(Symbol) else normal(exponent).constant
-
-
-def _power(base: Poly, exponent: Tree) -> Poly:
-    value = _fixed(exponent)
-    if value is None:
-        return Poly.of(Atom("exp", normal(exponent) * Poly.of(Atom("log", base))))
+def _power(base: Poly, value: Rational) -> Poly:
     if abs(value) > 10_000:
         raise TooLarge("an exponent in the formula is above 10,000")
-    if value.denominator > 1:
-        base = algebra.root(base, value.denominator)
-    return (base if value >= 0 else algebra.inverse(base)) ** abs(value.numerator)
+    if value.q > 1:
+        base = algebra.root(base, value.q)
+    return (base if value >= 0 else algebra.inverse(base)) ** abs(value.p)
 
 
 @lru_cache(maxsize=16384)
@@ -183,11 +177,11 @@ def _own_requirement(tree: Tree) -> Requirement | None:
             return Requirement(tree, t.Exists(condition, index))
         case t.Log(operand):
             return Requirement(tree, t.Compare(operand, ">", t.ZERO))
+        case t.RealPow(base):
+            return Requirement(tree, t.Compare(base, ">", t.ZERO), needed=False)
         case t.Pow(base, exponent):
-            value = _fixed(exponent)
-            if value is None:
-                return Requirement(tree, t.Compare(base, ">", t.ZERO), needed=False)
-            if value.denominator > 1:
+            value: Rational = t.fraction(exponent)
+            if value.q > 1:
                 return Requirement(tree, t.Compare(base, ">=" if value > 0 else ">", t.ZERO))
             if value < 0:
                 return Requirement(tree, t.Compare(base, "!=", t.ZERO))

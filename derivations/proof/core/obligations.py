@@ -68,7 +68,9 @@ def consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold"
 
 def _lemma_goals(lemmas: tuple[Tree, ...], hypotheses: tuple[Tree, ...], where: str = "") -> Iterator[Goal]:
     for position, lemma in enumerate(lemmas):
-        yield Goal(f"lemma {position + 1}{where}", hypotheses, lemma, lemmas[:position], refutes=False)
+        name, earlier = f"lemma {position + 1}{where}", lemmas[:position]
+        yield from _served(_defined(lemma, name, hypotheses, refutes=False), earlier, hypotheses)
+        yield Goal(name, hypotheses, lemma, earlier, refutes=False)
 
 
 def _served(goals: Iterable[Goal], lemmas: tuple[Tree, ...], hypotheses: tuple[Tree, ...]) -> Iterator[Goal]:

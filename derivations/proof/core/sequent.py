@@ -93,10 +93,7 @@ class Sequent:
         demand(length_of(term) == length_of(other), "a scalar is rewritten to a scalar, and a vector to a vector")
 
         def replaced(tree: Tree) -> Tree:
-            if tree == term or isinstance(tree, t.Item):
-                return other if tree == term else tree
-            # What a power means at a base that is not positive depends on whether its exponent has a name in it.
-            return t.Pow(replaced(tree.base), tree.exponent) if isinstance(tree, t.Pow) else rebuilt(tree, replaced)
+            return other if tree == term else tree if isinstance(tree, t.Item) else rebuilt(tree, replaced)
 
         hypotheses = (tree if tree == equation else replaced(tree) for tree in self.hypotheses)
         return self._restated([*hypotheses, replaced(self.conclusion)])

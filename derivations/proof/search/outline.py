@@ -59,7 +59,7 @@ def _gap(left: Tree, right: Tree) -> Tree | None:
 
     if left == right or right == 0:
         return t.ZERO if left == right else left
-    if left.func != right.func or len(left.args) != len(right.args) or not left.args:
+    if type(left) is not type(right) or len(left.args) != len(right.args) or not left.args:
         return None
     pairs = list(zip(left.args, right.args, strict=True))
     differing = [place for place, (one, other) in enumerate(pairs) if one != other]

@@ -170,6 +170,24 @@ def test_a_lemma_does_not_pass_one_kind_of_power_off_as_the_other():
     assert Claim("t != 0", "a == 2", lemmas="t**a == t**2").check().status == "refuted"
 
 
+def test_a_label_in_an_exponent_does_not_change_the_kind_of_power():
+    lemmas = ["(1 if (-1)**y[i] > 0 else 0) == 0", "(1 if exp(y[i]*log(-1)) > 0 else 0) == 0"]
+    assert Claim("1 == 2", lemmas=lemmas).check().status == "refuted"
+    assert Step(least("a"), least("-a"), lemmas=lemmas).check().status == "refuted"
+
+
+@pytest.mark.parametrize("lemma", ["1/0 == 0", "log(t) == log(t)", "t**a > 0", "sqrt(t) == sqrt(t)"])
+def test_a_lemma_must_be_defined(lemma):
+    problem = least("b", over="b")
+    for statement in (
+        Claim("1 == 1", lemmas=lemma),
+        Step(problem, problem, lemmas=lemma),
+        Step(problem, problem, second_lemmas=lemma),
+    ):
+        assert statement.check().status == "undecided"
+        assert "is defined in lemma 1" in str(statement.check())
+
+
 def with_classes(formula, *given):
     return Claim(formula, given, indices={"k, l, c[i]": "K"}).check()
 

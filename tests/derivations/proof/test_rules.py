@@ -291,10 +291,10 @@ def test_an_equation_rewrites_under_a_sum():
             whole.rewritten(*misuse)
 
 
-@pytest.mark.parametrize(("power", "term", "expected"), [("t**2", "2", "t**2"), ("a**a", "a", "2**a")])
-def test_rewriting_leaves_exponents_alone(power, term, expected):
+@pytest.mark.parametrize(("power", "term", "expected"), [("t**2", "2", "t**2"), ("t**a", "a", "exp(2*log(t))")])
+def test_rewriting_keeps_the_kind_of_a_power(power, term, expected):
     whole = sequent(f"{power} > 0", "a == 2")
-    assert whole.rewritten(*whole.hypotheses, {}, tree(term)).conclusion.left == tree(expected)
+    assert str(whole.rewritten(*whole.hypotheses, {}, tree(term)).conclusion.left) == expected
 
 
 def test_the_number_0_is_not_rewritten_to_a_vector():
