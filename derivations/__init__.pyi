@@ -1,8 +1,8 @@
+from .claim import Claim as Claim
 from .errors import DerivationError as DerivationError
 from .errors import NotationError as NotationError
 from .errors import NotationWarning as NotationWarning
 from .language.problem import Problem as Problem
-from .proof.claim import Claim as Claim
 from .proof.deriving import derive as derive
 from .proof.step import Derivation as Derivation
 from .proof.step import Step as Step

@@ -19,6 +19,7 @@ LAYERS = [
     "derivations.proof.core",
     "derivations.proof",
     "derivations.transforms",
+    "derivations.claim",
     "derivations.svm",
     "derivations.testing",
     "derivations",

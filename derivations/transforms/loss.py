@@ -17,9 +17,9 @@ from derivations.language.printing import latex, pretty
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed
 from derivations.language.trees import spellings, substitute
-from derivations.proof.claim import Claim, check_all
 from derivations.proof.core.evaluator import NoValue
 from derivations.proof.core.normal import normal, requirements
+from derivations.proof.proposition import Proposition, check_all
 from derivations.proof.verdict import Verdict
 from derivations.transforms.lowering.slack import SlackForm, slack_form
 from derivations.transforms.pieces import M, Piece, Segment, cuts, is_convex, quadratic_pieces, segments, value_at
@@ -89,7 +89,9 @@ class Loss(Displayed):
             raise NotationError(f"a loss is a formula in the margin m alone, but this has {min(others)}; {fix}")
         self.formula: Tree = Scope().term(tree, "a loss")
         normal(self.formula)  # refuses what is too large before sympy is asked to expand it
-        if requirements(self.formula) and not (verdict := Claim(t.Compare(self.formula, "==", self.formula)).check()):
+        if requirements(self.formula) and not (
+            verdict := Proposition(t.Compare(self.formula, "==", self.formula)).check()
+        ):
             raise DerivationError(f"the loss {self.formula} must be defined for every m.\n{verdict}")
         try:
             convex = is_convex(self.formula, self.pieces) if self.pieces else bool(check_all(self._convexity()))
@@ -112,7 +114,7 @@ class Loss(Displayed):
 
     def _refuse_if_refuted(self) -> None:
         chord = t.Div(t.Add(self.at("a"), self.at("b")), sympy.Integer(2))
-        if found := Claim(t.Compare(self.at("(a + b)/2"), "<=", chord)).check().counterexample:
+        if found := Proposition(t.Compare(self.at("(a + b)/2"), "<=", chord)).check().counterexample:
             a, b = sorted([found["a"], found["b"]])
             left, middle, right = (f"L({m}) = {value_at(self.formula, m)}" for m in (a, (a + b) / 2, b))
             raise DerivationError(
@@ -154,13 +156,13 @@ class Loss(Displayed):
         slope = substitute(self.subgradient, {"m": Scope().term(margin, "the margin")})
         return self.slack_form(margin).lemmas(self.at(margin), slope)
 
-    def _convexity(self) -> dict[str, Claim]:
+    def _convexity(self) -> dict[str, Proposition]:
         if self.pieces:
             value, tangent = self.at("a"), _line(self.formula, self.subgradient)
             lemmas = list(_piece_by_piece(self.pieces, value, tangent))
-            return {"above its tangents": Claim(t.Compare(value, ">=", tangent), lemmas=lemmas)}
+            return {"above its tangents": Proposition(t.Compare(value, ">=", tangent), lemmas=lemmas)}
         conditions = _second_derivative_test(self.formula, self._segments)
-        return {name: Claim(*claim, cites=SECOND_DERIVATIVE_RULE) for name, claim in conditions}
+        return {name: Proposition(*claim, cites=SECOND_DERIVATIVE_RULE) for name, claim in conditions}
 
     def check(self) -> Verdict:
         """Proves that the loss is convex with this subgradient and, where it has a slack form, that they agree."""
@@ -168,9 +170,9 @@ class Loss(Displayed):
         if self.pieces:
             form, loss, lemmas = self.slack_form("m[i]"), self.at("m[i]"), self.slack_lemmas("m[i]")
             feasible = form.constraints.values()
-            claims["no slack costs less"] = Claim(t.Compare(form.cost, ">=", loss), feasible, lemmas=lemmas)
+            claims["no slack costs less"] = Proposition(t.Compare(form.cost, ">=", loss), feasible, lemmas=lemmas)
             attained = t.And(t.Compare(form.cost, "==", loss), *feasible)
-            claims["some slack costs as much"] = Claim(substitute(attained, form.least))
+            claims["some slack costs as much"] = Proposition(substitute(attained, form.least))
         return check_all(claims)
 
     def __eq__(self, other: object) -> bool:

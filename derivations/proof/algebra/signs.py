@@ -1,4 +1,4 @@
-"""The sign of a term under what is given. The plain cases need no prover, so that fitting never waits for one.
+"""The sign of a term under what is given, in the plain cases. These need no prover, so fitting never waits for one.
 
 A sign that is found here only steers a transformation, whose result is proved apart.
 """
@@ -6,7 +6,7 @@ A sign that is found here only steers a transformation, whose result is proved a
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import product
 
 from sympy import Rational, sign
@@ -14,7 +14,6 @@ from sympy import Rational, sign
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import conjuncts, free_indices
-from derivations.proof.claim import Claim
 
 Signs = frozenset[int]
 ANY = frozenset({-1, 0, 1})
@@ -92,19 +91,3 @@ def _possible(tree: Tree, known: dict[Tree, Signs]) -> Signs:
 def is_plainly(term: Tree, op: str, given: tuple[Tree, ...], guards: tuple[Tree, ...] = ()) -> bool:
     """Whether `term op 0` follows from the signs of its parts, where the guards hold."""
     return _possible(term, _stated(given, guards)) <= _ALLOWED[op]
-
-
-@lru_cache(maxsize=1024)
-def is_surely(term: Tree, op: str, given: tuple[Tree, ...], guards: tuple[Tree, ...] = ()) -> bool:
-    """The same, with the prover's help where that is needed."""
-    if is_plainly(term, op, given, guards):
-        return True
-    return bool(Claim(guarded(guards, t.Compare(term, op, t.ZERO)), given).check())
-
-
-def weak_sign(term: Tree, given: tuple[Tree, ...], guards: tuple[Tree, ...] = ()) -> int | None:
-    """1 if the term is never negative, else -1 if it is never positive, else None."""
-    for may_prove, (op, found) in product((False, True), ((">=", 1), ("<=", -1))):
-        if (is_surely if may_prove else is_plainly)(term, op, given, guards):
-            return found
-    return None

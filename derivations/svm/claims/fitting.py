@@ -1,6 +1,6 @@
 """What the certificate of a fit rests on. Each row has its own cost c[i]: C times its weight."""
 
-from derivations.proof.claim import Claim
+from derivations.claim import Claim
 from derivations.proof.verdict import Checkable
 from derivations.svm.certificate import COMBINATION, quadratic_program_of, tangent_problem
 from derivations.svm.claims.phrases import Pitfall

@@ -1,7 +1,7 @@
 """Hyperplanes, distances, and the way to the hard-margin problem."""
 
+from derivations.claim import Claim
 from derivations.language.problem import Problem
-from derivations.proof.claim import Claim
 from derivations.proof.step import Step
 from derivations.proof.verdict import Checkable
 from derivations.svm import margin as steps

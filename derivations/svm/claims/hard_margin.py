@@ -1,6 +1,6 @@
 """The hard-margin optimum: its dual, its uniqueness and its support vectors."""
 
-from derivations.proof.claim import Claim
+from derivations.claim import Claim
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall, at, at_the_optimum, implies
 from derivations.svm.margin import hard_margin_qp as qp

@@ -1,6 +1,6 @@
 """The hinge loss by itself, and the subgradients that stand in for its derivative."""
 
-from derivations.proof.claim import Claim
+from derivations.claim import Claim
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall, at
 from derivations.svm.losses import LOSSES

@@ -1,9 +1,9 @@
 """The primal can be kernelised."""
 
+from derivations.claim import Claim
 from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
 from derivations.language.trees import reindex
-from derivations.proof.claim import Claim
 from derivations.proof.step import Step
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall, at_the_optimum

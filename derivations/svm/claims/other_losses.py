@@ -1,6 +1,6 @@
 """Squared hinge, least squares, Huber and log loss, and which points have weight under each."""
 
-from derivations.proof.claim import Claim
+from derivations.claim import Claim
 from derivations.proof.step import Step
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.hinge_loss import ZERO_ONE

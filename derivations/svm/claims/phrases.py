@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from derivations.claim import Claim
 from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
 from derivations.language.trees import substitute
-from derivations.proof.claim import Claim
 from derivations.proof.step import Step
 from derivations.transforms.duality.dual import Dual
 

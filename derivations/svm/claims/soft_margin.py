@@ -1,7 +1,7 @@
 """Slacks, the soft-margin optimum, and the risk that it minimises."""
 
+from derivations.claim import Claim
 from derivations.language.problem import Problem
-from derivations.proof.claim import Claim
 from derivations.proof.step import Step
 from derivations.proof.verdict import Checkable
 from derivations.svm.claims.phrases import Pitfall, at, at_the_optimum, implies

@@ -14,7 +14,7 @@ from derivations.language.trees import is_vector, primed, spellings, substitute
 from derivations.proof.algebra.summands import name_and_indices
 from derivations.proof.algebra.tidy import joined, minus, summed
 from derivations.proof.algebra.writing import added
-from derivations.proof.claim import Claim
+from derivations.proof.proposition import Proposition
 from derivations.transforms.duality.elimination import Elimination
 from derivations.transforms.duality.lagrange import Lagrangian, times
 from derivations.transforms.lowering.convexity import curvature, nonnegativity
@@ -85,7 +85,7 @@ class Duality:
     def _gap(self, objective: Tree, other: Tree, parts: Iterable[Tree]) -> Tree:
         return t.Compare(self._lagrangian.signed(minus(objective, other)), "==", added(parts))
 
-    def weak_duality(self) -> Claim:
+    def weak_duality(self) -> Proposition:
         """The gap is a square, plus multipliers times slacks, plus the dual's equations times the variables."""
         primal, recovered, dropped = self._primal, self._elimination.recovered, self._elimination.dropped
         copies, at = (
@@ -99,7 +99,7 @@ class Duality:
         rest = {name: step for name, step in point.items() if name not in recovered}
         equations = [at(term, dropped) for term in (*self._along(rest), *self._along_borrowed(point))]
         parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *equations]
-        return Claim(
+        return Proposition(
             t.Compare(at(primal.objective, copies), self._no_better, self._dual.objective),
             [*primal.given, *self._feasible(copies), *self._dual.constraints.values()],
             lemmas=[
@@ -112,7 +112,7 @@ class Duality:
             why="Every feasible value of the dual bounds every feasible value of the primal.",
         )
 
-    def kkt_is_optimal(self) -> Claim:
+    def kkt_is_optimal(self) -> Proposition:
         primal, other, at = self._primal, self._copies(self._primal.variables), self._lagrangian.at
         steps = {name: minus(other[name], term) for name, term in self._own.items()}
         shares, vanishing, objective = (
@@ -121,7 +121,7 @@ class Duality:
             polynomial_objective(primal),
         )
         parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *vanishing]
-        return Claim(
+        return Proposition(
             t.Compare(at(primal.objective, other), self._no_better, primal.objective),
             [*self._kkt, *self._feasible(other)],
             lemmas=[
@@ -150,54 +150,56 @@ class Duality:
             lemmas += [times(error, self._lagrangian.gradient(name)), self._borrowed(name, error)]
         return [*map(zero, lemmas)]
 
-    def kkt_closes_the_gap(self) -> Claim:
+    def kkt_closes_the_gap(self) -> Proposition:
         primal, vanishing = self._primal, [*map(t.Neg, self._tight()), *self._vanishing()]
         identity = self._gap(polynomial_objective(primal), self._dual.objective, vanishing)
         no_gap = t.Compare(primal.objective, "==", self._dual.objective)
-        return Claim(
+        return Proposition(
             t.And(no_gap, *self._solutions, *self._dual.constraints.values()),
             self._kkt,
             lemmas=[*self._lagrangian.as_polynomial({}), identity, *map(zero, vanishing), *self._to_solutions()],
             why="At a KKT point the multipliers are feasible for the dual, give the variables back, and leave no gap.",
         )
 
-    def claims(self) -> dict[str, Claim]:
+    def claims(self) -> dict[str, Proposition]:
         return {
             "weak duality": self.weak_duality(),
             "a KKT point is optimal": self.kkt_is_optimal(),
             "a KKT point closes the gap": self.kkt_closes_the_gap(),
         }
 
-    def lagrangian_bounds(self) -> dict[str, Claim]:
+    def lagrangian_bounds(self) -> dict[str, Proposition]:
         lagrangian, primal = self._lagrangian, self._primal
         given = [*primal.given, *self._feasible({}), *lagrangian.conditions["dual feasibility"]]
         bound = t.Compare(primal.objective, self._no_better, lagrangian.term)
-        return {"it bounds the objective": Claim(bound, given, lemmas=self._shares({}))}
+        return {"it bounds the objective": Proposition(bound, given, lemmas=self._shares({}))}
 
-    def derivative(self, name: str, solved: Tree | None) -> dict[str, Claim]:
+    def derivative(self, name: str, solved: Tree | None) -> dict[str, Proposition]:
         """The derivative of a quadratic is its central difference. It is zero exactly where `solved` holds."""
         lagrangian, given, own = self._lagrangian, self._primal.given, self._own[name]
         step = self._copies([name])[name]
         ahead, behind = ({name: t.Add(own, move)} for move in (step, t.Neg(step)))
         values = (lagrangian.at(lagrangian.term, point) for point in (ahead, behind))
         slope = self._gap(next(values), next(values), [t.Mul(Integer(2), lagrangian.along_gradient(name, step))])
-        claims = {"it is the derivative": Claim(slope, given, lemmas=lagrangian.as_polynomial(ahead, behind))}
+        claims = {"it is the derivative": Proposition(slope, given, lemmas=lagrangian.as_polynomial(ahead, behind))}
         if solved is not None:
             claims |= _each_gives_the_other(zero(lagrangian.gradient(name)), solved, given)
         return claims
 
-    def substitution(self) -> dict[str, Claim]:
+    def substitution(self) -> dict[str, Proposition]:
         term, value, vanishing = self._lagrangian.term, self._dual.objective, self._vanishing()
         lemmas = [*self._lagrangian.as_polynomial({}), self._gap(term, value, vanishing), *map(zero, vanishing)]
-        return {"it is the Lagrangian": Claim(t.Compare(term, "==", value), self._stationary, lemmas=lemmas)}
+        return {"it is the Lagrangian": Proposition(t.Compare(term, "==", value), self._stationary, lemmas=lemmas)}
 
-    def solution(self, name: str) -> dict[str, Claim]:
-        return {"it follows": Claim(self._elimination.solutions[name], self._stationary, lemmas=self._to_solutions())}
+    def solution(self, name: str) -> dict[str, Proposition]:
+        return {
+            "it follows": Proposition(self._elimination.solutions[name], self._stationary, lemmas=self._to_solutions())
+        }
 
-    def dropping(self, value: Tree, sign: Tree, inequality: Tree) -> dict[str, Claim]:
+    def dropping(self, value: Tree, sign: Tree, inequality: Tree) -> dict[str, Proposition]:
         given = self._stationary
-        return {"that is its value": Claim(value, given)} | _each_gives_the_other(sign, inequality, given)
+        return {"that is its value": Proposition(value, given)} | _each_gives_the_other(sign, inequality, given)
 
 
-def _each_gives_the_other(one: Tree, other: Tree, given: Iterable[Tree]) -> dict[str, Claim]:
-    return {"it follows": Claim(other, [*given, one]), "nothing is lost": Claim(one, [*given, other])}
+def _each_gives_the_other(one: Tree, other: Tree, given: Iterable[Tree]) -> dict[str, Proposition]:
+    return {"it follows": Proposition(other, [*given, one]), "nothing is lost": Proposition(one, [*given, other])}

@@ -12,11 +12,12 @@ from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, is_vector, reindex, shapes
-from derivations.proof.algebra.signs import guarded, is_plainly, is_surely
+from derivations.proof.algebra.signs import guarded, is_plainly
 from derivations.proof.algebra.summands import Summand, as_summand, inner, mentions, name_and_indices
 from derivations.proof.algebra.tidy import as_product, collected, joined, negated, summed, terms_of, unsigned
 from derivations.proof.algebra.writing import added
 from derivations.proof.core.normal import normal
+from derivations.proof.proposition import is_surely
 from derivations.transforms.duality.lagrange import Lagrangian, Multiplier, shared_guards
 from derivations.transforms.lowering.convexity import quadratic_part
 from derivations.transforms.lowering.sides import polynomial_objective

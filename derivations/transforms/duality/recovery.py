@@ -16,7 +16,7 @@ from derivations.language.trees import free_indices, spellings
 from derivations.proof.algebra.summands import Summand, derivative, name_and_indices
 from derivations.proof.algebra.tidy import collected, joined, minus
 from derivations.proof.algebra.writing import added
-from derivations.proof.claim import Claim
+from derivations.proof.proposition import Proposition
 from derivations.transforms.duality.claims import half, zero
 from derivations.transforms.duality.elimination import Elimination
 from derivations.transforms.duality.lagrange import Lagrangian
@@ -68,7 +68,7 @@ class Recovery:
     def _indices(self, name: str) -> tuple[Tree, ...]:
         return name_and_indices(self._lagrangian.entries[name])[1]
 
-    def claims(self, values: dict[str, Tree]) -> dict[str, Claim]:
+    def claims(self, values: dict[str, Tree]) -> dict[str, Proposition]:
         """With weak duality, these make `values` optimal wherever the dual's own KKT conditions hold."""
         lagrangian, second, dual = self._lagrangian, self.second, self._dual
         primal, at = lagrangian.problem, lagrangian.at
@@ -81,4 +81,6 @@ class Recovery:
         lemmas = [*lagrangian.as_polynomial(values), t.Compare(gap, "==", added(vanishing)), *map(zero, vanishing)]
         feasible = (at(constraint, values) for constraint in primal.constraints.values())
         conclusion = t.And(t.Compare(at(primal.objective, values), "==", dual.objective), *feasible)
-        return {"it is feasible, with the dual's value": Claim(conclusion, [*dual.given, *second.kkt], lemmas=lemmas)}
+        return {
+            "it is feasible, with the dual's value": Proposition(conclusion, [*dual.given, *second.kkt], lemmas=lemmas)
+        }

@@ -13,7 +13,7 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_lines, latex_text
 from derivations.proof.algebra.signs import guarded
-from derivations.proof.claim import check_all
+from derivations.proof.proposition import check_all
 from derivations.proof.verdict import Verdict
 from derivations.transforms.duality.recovery import Recovery
 

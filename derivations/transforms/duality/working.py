@@ -13,7 +13,7 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_lines, latex_text, prose
 from derivations.proof.algebra.signs import guarded
-from derivations.proof.claim import Claim, check_all
+from derivations.proof.proposition import Proposition, check_all
 from derivations.proof.step import Step
 from derivations.proof.verdict import Verdict, combined
 from derivations.transforms.duality.claims import Duality
@@ -33,7 +33,7 @@ class Line(Displayed):
         self,
         why: str,
         show: Problem | Callable[[Look], list[str]],
-        claims: Callable[[], Mapping[str, Claim]],
+        claims: Callable[[], Mapping[str, Proposition]],
         company: Iterable[Tree],
     ) -> None:
         self.why, self._show, self._claims, self._company = why, show, claims, tuple(company)

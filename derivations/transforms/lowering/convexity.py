@@ -15,9 +15,9 @@ from derivations.proof.algebra.signs import is_plainly
 from derivations.proof.algebra.summands import as_summand, expanded, mentions
 from derivations.proof.algebra.tidy import collected, factored, joined, negated, terms_of
 from derivations.proof.algebra.writing import added, written
-from derivations.proof.claim import Claim
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Poly, single, total
+from derivations.proof.proposition import Proposition
 from derivations.proof.search.candidates import cancelled
 from derivations.transforms.lowering.sides import degree, polynomial_objective, spread
 
@@ -103,9 +103,9 @@ def nonnegativity(problem: Problem) -> list[Tree]:
     return [*lemmas, t.Compare(whole, ">=", t.ZERO)]
 
 
-def convexity(problem: Problem) -> Claim:
+def convexity(problem: Problem) -> Proposition:
     *lemmas, claim = nonnegativity(problem)
-    return Claim(claim, problem.given, lemmas=lemmas, why="P is positive semidefinite.")
+    return Proposition(claim, problem.given, lemmas=lemmas, why="P is positive semidefinite.")
 
 
 @lru_cache(maxsize=256)
@@ -120,7 +120,9 @@ def require_convex(problem: Problem) -> None:
     variables = problem.variables
     parts = {term: quadratic_part(spread(term, variables), variables) for term in terms_of(problem.objective)}
     *others, last = [term for term, part in parts.items() if part != 0] or [problem.objective]
-    term = next((term for term in others if not Claim(t.Compare(parts[term], op, t.ZERO), problem.given).check()), last)
+    term = next(
+        (term for term in others if not Proposition(t.Compare(parts[term], op, t.ZERO), problem.given).check()), last
+    )
     numbers = {name for name, its in shapes(term).items() if not (its.length or isinstance(its.symbol, t.Lookup))}
     parameters = sorted(numbers - {*variables, "y", *shapes(*problem.given)})
     advice = f"; if that depends on the sign of {parameters[0]}, state it in given=" if parameters else ""

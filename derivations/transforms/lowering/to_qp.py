@@ -27,11 +27,12 @@ from derivations.language.trees import (
     spellings,
     subtrees,
 )
-from derivations.proof.algebra.signs import all_of, guarded, is_surely, weak_sign
+from derivations.proof.algebra.signs import all_of, guarded
 from derivations.proof.algebra.summands import mentions, opposite
 from derivations.proof.algebra.tidy import negated, summed
 from derivations.proof.algebra.writing import added, multiplied
 from derivations.proof.core.normal import normal, requirements
+from derivations.proof.proposition import is_surely, weak_sign
 from derivations.proof.step import Step
 from derivations.transforms.lowering.convexity import require_convex
 from derivations.transforms.lowering.sides import degree, sides, spread

@@ -16,7 +16,7 @@ from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_table, latex_text, printable, table
 from derivations.language.trees import free_indices, index_symbols, primed, spellings
 from derivations.proof.algebra.writing import added
-from derivations.proof.claim import Claim, check_all
+from derivations.proof.proposition import Proposition, check_all
 from derivations.proof.verdict import Verdict
 from derivations.transforms.lowering.convexity import convexity, require_convex
 from derivations.transforms.lowering.sides import Side, sides
@@ -70,16 +70,16 @@ class StandardForm(Displayed):
         linear = (between(shapes[name], block) for name, block in blocks.linear.items())
         return t.Mul(sympy.Integer(blocks.sign), added([t.Div(squares, sympy.Integer(2)), *linear, blocks.constant]))
 
-    def _block_row(self, rows: RowBlocks, side: Side) -> Claim:
+    def _block_row(self, rows: RowBlocks, side: Side) -> Proposition:
         """With any weights on the rows, the blocks give what the constraint's own term gives."""
         weights = row_shape(side, primed("z", spellings(*self.problem.formulas)))
         products = (between(weights, block, self.blocks.shapes[name]) for name, block in rows.coefficients.items())
         stated = side._replace(guard=None).weighted(weights.at(*side.indices))
-        return Claim(
+        return Proposition(
             t.Compare(added([*products, t.Neg(between(weights, rows.bound))]), "==", stated), self.problem.given
         )
 
-    def _split(self, key: str | int) -> Claim:
+    def _split(self, key: str | int) -> Proposition:
         """A constraint says the same as its guarded terms."""
         whole, parts = self.problem.constraints[key], []
         for side in (side for side in sides(self.problem) if side.key == key):
@@ -88,13 +88,15 @@ class StandardForm(Displayed):
             for index in (index for index in side.indices if index.name not in free_indices(whole)):
                 part = t.ForAll(part, index)
             parts.append(part)
-        return Claim(t.And(t.Or(t.Not(t.And(*parts)), whole), t.Or(t.Not(whole), t.And(*parts))), self.problem.given)
+        return Proposition(
+            t.And(t.Or(t.Not(t.And(*parts)), whole), t.Or(t.Not(whole), t.And(*parts))), self.problem.given
+        )
 
     def check(self) -> Verdict:
         """Multiplies the blocks out again, and proves that they give the problem back and that P is semidefinite."""
         problem = self.problem
         claims: dict = {} if problem == self._stated else {"slacks": to_qp(self._stated)}
-        claims["objective"] = Claim(t.Compare(self._objective(), "==", problem.objective), problem.given)
+        claims["objective"] = Proposition(t.Compare(self._objective(), "==", problem.objective), problem.given)
         claims |= {f"constraint {printable(key)} as rows": self._split(key) for key in problem.constraints}
         for matrix, groups in (("G", self.blocks.inequalities), ("A", self.blocks.equalities)):
             stated = [side for side in sides(problem) if side.is_equality == (matrix == "A")]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import product
 
-from derivations.language.arguments import explaining_arguments
+from derivations.language import terms as t
 from derivations.language.legend import latex_legend, legend
 from derivations.language.naming import among
 from derivations.language.notation.declarations import Names, Sizes, listed
@@ -15,6 +17,7 @@ from derivations.language.statement import Statement
 from derivations.language.terms import Tree
 from derivations.language.text import latex_table, prose, table
 from derivations.language.trees import with_distinct_indices
+from derivations.proof.algebra.signs import guarded, is_plainly
 from derivations.proof.core.obligations import claim_goals
 from derivations.proof.deciding import decide
 from derivations.proof.verdict import Verdict, combined
@@ -24,24 +27,9 @@ def citations(cites: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(map(str, listed(cites)))
 
 
-class Claim(Statement):
-    """A condition that follows from its hypotheses, for all sizes and every value of each name.
+class Proposition(Statement):
+    """A `Claim` that needs no dual, and so one that the transforms can make."""
 
-    A free index means "for every value of it", in each formula by itself.
-
-    Args:
-        formula: The condition.
-        given: The hypotheses: formulas, or the words `both_classes` and `separable`.
-        vectors: Names that are vectors, besides `theta`, `w` and `x[i]`. A dict such as `{"u, v": "q"}` gives lengths.
-        lemmas: Stepping stones for the checker. Each is proved in turn, and only then used.
-        why: What the claim says, in words.
-        cites: Theorems that the reading in `why` rests on. They are reported, never used in the proof.
-        name: A name for its pytest item.
-        indices: The size that each index or lookup runs over, as in `{"k, c[i]": "K"}`. All others run over n.
-        targets: `"y"` if `y[i]` is any real number, and not a label -1 or +1.
-    """
-
-    @explaining_arguments
     def __init__(
         self,
         formula: Formula,
@@ -87,5 +75,21 @@ class Claim(Statement):
         return latex_table(sections | {r"\text{where}": latex_legend(*self.formulas)})
 
 
-def check_all(claims: Mapping[str, Claim], cites: Iterable[str] = ()) -> Verdict:
+def check_all(claims: Mapping[str, Proposition], cites: Iterable[str] = ()) -> Verdict:
     return combined({name: claim.check() for name, claim in claims.items()}, cites)
+
+
+@lru_cache(maxsize=1024)
+def is_surely(term: Tree, op: str, given: tuple[Tree, ...], guards: tuple[Tree, ...] = ()) -> bool:
+    """Whether `term op 0` where the guards hold. The prover is asked only if that is not plain."""
+    if is_plainly(term, op, given, guards):
+        return True
+    return bool(Proposition(guarded(guards, t.Compare(term, op, t.ZERO)), given).check())
+
+
+def weak_sign(term: Tree, given: tuple[Tree, ...], guards: tuple[Tree, ...] = ()) -> int | None:
+    """1 if the term is never negative, else -1 if it is never positive, else None."""
+    for may_prove, (op, found) in product((False, True), ((">=", 1), ("<=", -1))):
+        if (is_surely if may_prove else is_plainly)(term, op, given, guards):
+            return found
+    return None
