@@ -1,16 +1,26 @@
 """From a problem to its optimum, to a proved dual, and by that to the same optimum."""
 
+from pathlib import Path
+
 import pytest
 
 import svmnum
 from derivations import dual
-from derivations.svm import variants
+from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp, variants
 from svmnum.qp.evaluate import evaluate
 from tests.examples.formulations import CASES, KINDS, sample
 from tests.examples.literature import LITERATURE
 
 PROVED = CASES | KINDS | LITERATURE  # the catalog proves the variants
 SOLVED = variants | KINDS | LITERATURE | {"ridge": CASES["ridge-on-two-values"]}
+LECTURE = {"hard margin": hard_margin_qp, "soft margin": soft_margin_qp, "hinge risk": hinge_risk}
+_PAGES = ("\n" + Path(__file__).with_name("duals.txt").read_text(encoding="utf-8")).split("\n# ")[1:]
+PRINTED = dict(page.rstrip("\n").split("\n", 1) for page in _PAGES)
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_the_dual_prints_as_it_is_stored(name):
+    assert str(dual((LECTURE | variants | PROVED)[name])) == PRINTED[name]
 
 
 @pytest.mark.parametrize("name", PROVED)
