@@ -47,8 +47,6 @@ MODULES = {
     for package in ("derivations", "svmnum")
     for path in (ROOT / package).rglob("*.py")
 }
-# Printing a tree needs the printer, which needs the trees' classes.
-PRINTS_ITSELF = ("derivations.language.terms", "derivations.language.printing")
 # A program hands itself out as cvxopt's matrices, and only the adapter imports cvxopt.
 EXPORTS_ITSELF = ("svmnum.qp.program", "svmnum.solvers.general.backend.to_cvxopt")
 
@@ -76,7 +74,7 @@ def test_no_import_goes_in_a_circle():
     for module, imported in imports():
         holder = imported.rpartition(".")[0]
         source = next((name for name in (imported, holder, f"{holder}.__init__") if name in MODULES), None)
-        if source and source != module and (module, source) != PRINTS_ITSELF:
+        if source and source != module:
             needs[module].add(source)
     assert list(graphlib.TopologicalSorter(needs).static_order())
 

@@ -21,6 +21,9 @@ from sympy.logic.boolalg import Boolean
 Tree: TypeAlias = sympy.Basic
 """A term or a condition."""
 
+PRINTERS: dict[str, Callable[[Tree], str]] = {}
+"""How a node prints itself. The package fills this in, since the printers need the classes below."""
+
 
 class Kind(Enum):
     """What a name stands for."""
@@ -86,14 +89,10 @@ class Node:
                 setattr(cls, field, _argument(position))
 
     def _sympystr(self, printer: Any) -> str:
-        from derivations.language.printing import source
-
-        return source(self)
+        return PRINTERS["source"](self)
 
     def _latex(self, printer: Any) -> str:
-        from derivations.language.printing import latex
-
-        return latex(self)
+        return PRINTERS["latex"](self)
 
 
 class Term(Node, sympy.Expr):
@@ -214,6 +213,21 @@ class Exp(Term):
 
 class Log(Term):
     __match_args__ = ("operand",)
+
+
+class Call(Term):
+    """A function that the table of atoms defines, at scalar `operands`."""
+
+    def __new__(cls, name: str | Str, *operands: Tree) -> Call:
+        return super().__new__(cls, Str(str(name)), *operands)
+
+    @property
+    def name(self) -> str:
+        return self.args[0].name
+
+    @property
+    def operands(self) -> tuple[Tree, ...]:
+        return self.args[1:]
 
 
 class Cases(Term):

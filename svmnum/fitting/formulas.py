@@ -12,6 +12,7 @@ import numpy as np
 import sympy
 
 from derivations.language import terms as t
+from derivations.language.calls import meaning
 
 _FOLDS = {t.Add: operator.add, t.Mul: operator.mul, t.Div: operator.truediv, t.Pow: operator.pow, t.Or: operator.or_}
 _FOLDS |= {t.RealPow: operator.pow, t.Max: np.maximum, t.Min: np.minimum, t.And: operator.and_, t.Chain: operator.and_}
@@ -51,6 +52,8 @@ def _function(tree: t.Tree) -> Callable[[Mapping[str, Any]], Any]:
             return lambda _: number
         case sympy.Symbol():
             return operator.itemgetter(tree.name)
+        case t.Call():
+            return _function(meaning(tree))
         case t.Compare(left, op, right):
             relation, sides = getattr(operator, _RELATIONS[op]), (_function(left), _function(right))
             return lambda names: relation(sides[0](names), sides[1](names))

@@ -14,6 +14,8 @@ import sympy
 from scipy import sparse
 
 from derivations.language import terms as t
+from derivations.language.atoms import atom_of
+from derivations.language.calls import domain, meaning
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, free_sizes, is_vector, length_of, shapes, subtrees
 from svmnum.numeric import memory
@@ -37,10 +39,9 @@ from svmnum.qp.tensors import (
 )
 
 _FOLDS: dict[type, Callable[..., Any]] = {t.Add: np.add, t.Mul: np.multiply, t.Div: np.divide, t.Pow: np.power}
-_FOLDS |= {t.RealPow: np.power, t.Max: np.maximum, t.Min: np.minimum, t.Or: np.logical_or}
+_FOLDS |= {t.RealPow: np.power, t.Or: np.logical_or}
 _FOLDS |= dict.fromkeys((t.And, t.Chain, t.Word), np.logical_and)
-_FUNCTIONS: dict[type, Callable[..., Any]] = {t.Neg: np.negative, t.Abs: np.abs, t.Exp: np.exp, t.Log: np.log}
-_FUNCTIONS |= {t.Not: np.logical_not, t.Cases: np.where}
+_FUNCTIONS: dict[type, Callable[..., Any]] = {t.Neg: np.negative, t.Not: np.logical_not, t.Cases: np.where}
 _REDUCTIONS: dict[type, Callable[..., Any]] = {t.Smallest: np.min, t.Largest: np.max}
 _REDUCTIONS |= {t.ForAll: np.all, t.Exists: np.any}
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq}
@@ -124,7 +125,12 @@ class Evaluator:
             return reduce(lambda a, b: apply(_FOLDS[kind], a, b), map(self.scalar, tree.args))
         if kind in _FUNCTIONS:
             return apply(_FUNCTIONS[kind], *map(self.scalar, tree.args))
+        if (atom := atom_of(tree)) and atom[0].numpy:
+            function, (first, *others) = getattr(np, atom[0].numpy), map(self.scalar, atom[1])
+            return reduce(lambda a, b: apply(function, a, b), others, first) if others else apply(function, first)
         match tree:
+            case t.Call():
+                return apply(np.where, self.scalar(domain(tree)), self.scalar(meaning(tree)), Tensor(np.nan))
             case sympy.Rational():
                 return Tensor(np.float64(tree.p / tree.q if abs(tree.p) < 1e300 else float(tree)))
             case sympy.Symbol() if kind is t.Size or tree == t.COUNT:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from derivations.language.breaking import broken
-from derivations.language.latex.vocabulary import GREEK
+from derivations.language.phrases import GREEK
 from derivations.language.text import printable
 from svmnum.typeset.parts import Part
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from derivations.language.latex.tokens import MAX_NESTING, TOO_DEEP, Refusal
-from derivations.language.latex.vocabulary import COMBINING, GREEK, SIGNS
+from derivations.language.latex.vocabulary import COMBINING, SIGNS
+from derivations.language.phrases import GREEK
 
 GROUP = "{}"
 _UNIT = re.compile(r"\\[a-zA-Z]+|\\.|%[^\n]*|\s+|.", re.DOTALL)

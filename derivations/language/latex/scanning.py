@@ -12,9 +12,10 @@ from derivations.language.latex.characters import GROUP, Unit, units
 from derivations.language.latex.remarks import remark_in
 from derivations.language.latex.tokens import MAX_NESTING, TOO_DEEP, Gap, Located, Refusal, Token
 from derivations.language.notation.grammar import is_name
+from derivations.language.phrases import GREEK, PHRASES
 from derivations.language.text import text_of
 
-_PHRASES = "|".join(map(re.escape, sorted(known.PHRASES, key=len, reverse=True)))
+_PHRASES = "|".join(map(re.escape, sorted(PHRASES, key=len, reverse=True)))
 _PHRASE = re.compile(rf"(?:{_PHRASES})(?:(?<=\.)|(?![a-z]))", re.IGNORECASE)
 _STRESSED = re.compile(rf"\*\*({_PHRASE.pattern}:?)\*\*", re.IGNORECASE)  # as in Markdown
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
@@ -109,7 +110,7 @@ class _Scanner:
             self.tokens[-1] = replace(self.tokens[-1], end=unit.end)  # as in f → min!
         elif text in known.SIGNS:
             self.add(*known.SIGNS[text], unit)
-        elif (name := known.VARIANTS.get(text[1:], text[1:])) in known.GREEK:
+        elif (name := known.VARIANTS.get(text[1:], text[1:])) in GREEK:
             if self._spellings.setdefault(name, text) != text:
                 raise Refusal(f"both {self._spellings[name]} and {text} occur; keep one, or rename the other", unit)
             self.add("NAME", name, unit)
@@ -191,7 +192,7 @@ class _Scanner:
         """Words, but for what Problem.latex writes: a long name or tag, a constraint's key, and a legend's remark."""
         source = self._source(inside)
         name = source.replace(r"\_", "_").replace("'", "′")
-        is_heading = known.PHRASES.get(name.lower(), ("",))[0] in ("GOAL", "ST", "WHERE")
+        is_heading = PHRASES.get(name.lower(), ("",))[0] in ("GOAL", "ST", "WHERE")
         if unit.text == r"\mathit" and (re.fullmatch(r"\{[a-zA-Z]+\}", name) or (is_name(name) and not is_heading)):
             self.add("NAME", name.strip("{}"), unit, inside[-1])
         elif unit.text == r"\mathtt" and (key := text_of(source)):
@@ -278,7 +279,7 @@ class _Scanner:
         if remark := remark_in(ahead):
             length, token = remark[0], ("REMARK", remark[1])
         elif phrase := _PHRASE.match(ahead):
-            length, token = phrase.end(), known.PHRASES[phrase.group().lower()]
+            length, token = phrase.end(), PHRASES[phrase.group().lower()]
         else:
             return False
         self.add(*token, rest[0], _take(rest, length)[-1])

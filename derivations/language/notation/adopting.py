@@ -10,8 +10,17 @@ import sympy
 
 from derivations.errors import NotationError
 from derivations.language import sugar, terms
+from derivations.language.atoms import ATOMS
 from derivations.language.notation.declarations import Declarations
-from derivations.language.notation.grammar import MAX_DEPTH, MAX_DIGITS, MAX_NODES, fault, is_lookup, is_name
+from derivations.language.notation.grammar import (
+    MAX_DEPTH,
+    MAX_DIGITS,
+    MAX_NODES,
+    fault,
+    is_lookup,
+    is_name,
+    node_count,
+)
 from derivations.language.terms import Tree
 from derivations.language.text import printable
 from derivations.language.trees import index_places
@@ -76,6 +85,10 @@ def _branch(node: sympy.Basic, convert: Callable[[sympy.Basic], Tree], declared:
     match node:
         case terms.Relation(_, op) if op in ("<", "<=", "==", "!=", ">=", ">"):
             return node.func(argument(0), op, argument(2))
+        case terms.Call() if node.name in ATOMS and ATOMS[node.name].means:
+            if len(node.operands) != len(ATOMS[node.name].names) or node_count(node) > MAX_NODES:
+                raise _refusal(node)
+            return terms.Call(node.name, *map(convert, node.operands))
         case terms.Semidefinite(family) if type(family) is sympy.Symbol:
             return terms.Semidefinite(convert(family), node.size)
         case sympy.core.relational.Relational():

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from functools import lru_cache
+
 from derivations.language import terms as t
+from derivations.language.atoms import ATOMS
 from derivations.language.terms import Condition, Tree, size_of
 from derivations.language.trees import index_places, length_of
 
@@ -34,6 +38,16 @@ def is_name(text: str) -> bool:
 
 def is_lookup(tree: Tree) -> bool:
     return isinstance(tree, t.Item) and isinstance(tree.family, t.Lookup)
+
+
+@lru_cache(maxsize=4096)
+def node_count(tree: Tree) -> int:
+    """With each call's operands as often as its meaning has them."""
+    if not isinstance(tree, t.Call):
+        return 1 + sum(map(node_count, tree.args))
+    row = ATOMS[tree.name]
+    words = re.findall(NAME, row.means)
+    return sum(words.count(name) * node_count(operand) for name, operand in zip(row.names, tree.operands, strict=True))
 
 
 def fault(node: Tree) -> str | None:

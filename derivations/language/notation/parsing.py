@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
 from difflib import get_close_matches
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from sympy import Rational, Symbol
 
 from derivations.language import sugar
 from derivations.language import terms as t
+from derivations.language.atoms import ATOMS
 from derivations.language.notation.declarations import BINDERS, Declarations
 from derivations.language.notation.grammar import (
     MAX_DEPTH,
@@ -25,15 +25,15 @@ from derivations.language.notation.grammar import (
     fault,
     is_lookup,
     is_name,
+    node_count,
 )
 from derivations.language.notation.syntax import TOO_DEEP, Syntax, subscripted
 from derivations.language.terms import INDEX, Tree
-from derivations.language.trees import free_indices, fresh_index, length_of, subtrees
+from derivations.language.trees import free_indices, fresh_index, length_of
 
-_OF_ONE: dict[str, Callable[[Tree], Tree]] = {"abs": t.Abs, "exp": t.Exp, "log": t.Log, "norm": t.Norm}
-_OF_ONE |= {"sqrt": sugar.sqrt, "sign": sugar.sign, "log2": sugar.log2}
-_EXTREMES = {"min": (t.Min, "smallest"), "max": (t.Max, "largest")}
-_USAGE = {name: f"{name}(a)" for name in _OF_ONE} | {name: f"{name}(a, b) or {name}(e)" for name in _EXTREMES}
+_EXTREMES = {"min": "smallest", "max": "largest"}
+_USAGE = {name: row.usage for name, row in ATOMS.items()}
+_USAGE |= {name: f"{name}(a, b) or {name}(e)" for name in _EXTREMES}
 _USAGE |= {name: f"{name}(e), {name}(e, j) or {name}(e, i, j)" for name in BINDERS}
 _USAGE |= {"dot": "dot(u, v)", "norm": "norm(u), norm(u, 1) or norm(u, inf)", "semidefinite": "semidefinite(Q)"}
 _OTHER_NAMES = {"ln": "log(a)", "inner": "dot(u, v)", "pow": "a**b", "mean": "sum(e)/n", "len": "n", "sgn": "sign(a)"}
@@ -60,8 +60,8 @@ class Parser:
         return self._bounded(tree, self._syntax.root)
 
     def _bounded(self, tree: Tree, node: ast.expr) -> Tree:
-        """A chain or a `sign` repeats its operand, so a short text can stand for a huge tree."""
-        if next(islice(subtrees(tree), MAX_NODES, None), None) is not None:
+        """A chain or a function repeats its operand, so a short text can stand for a huge tree."""
+        if node_count(tree) > MAX_NODES:
             self._fail(f"written out, this has more than {MAX_NODES:,} parts, which is the limit", node)
         return tree
 
@@ -214,7 +214,7 @@ class Parser:
 
     def _call(self, node: ast.Call, depth: int) -> Tree:
         name, arguments = self._spelling(node.func), node.args
-        binder = BINDERS.get(_EXTREMES[name][1] if name in _EXTREMES else name)
+        binder = BINDERS.get(_EXTREMES.get(name, name))
         match arguments:
             case _ if name not in _USAGE:
                 self._fail(self._unknown_function(name, node), node.func)
@@ -223,14 +223,14 @@ class Parser:
             case [_, _, *_] if name in _EXTREMES:
                 if self._is_index(arguments[-1]):
                     index = self._spelling(arguments[-1]) or "k"
-                    self._fail(f"{name}(a, b) takes values; over an index write {_EXTREMES[name][1]}(e, {index})", node)
-                return _EXTREMES[name][0](*(self._read(argument, depth) for argument in arguments))
+                    self._fail(f"{name}(a, b) takes values; over an index write {_EXTREMES[name]}(e, {index})", node)
+                return ATOMS[name](*(self._read(argument, depth) for argument in arguments))
             case [body, *indices] if binder:
                 return self._binder(binder, self._read(body, depth), indices, node)
-            case [operand] if name in _OF_ONE:
-                value = self._read(operand, depth)
-                self._sound((t.Norm if name == "norm" else t.Abs)(value), node)
-                return self._bounded(_OF_ONE[name](value), node)
+            case _ if name in ATOMS and len(arguments) == len(ATOMS[name].names):
+                operands = [self._read(argument, depth) for argument in arguments]
+                self._sound(t.Norm(*operands) if name == "norm" else t.Call(name, *operands), node)
+                return self._bounded(ATOMS[name](*operands), node)
             case [left, right] if name == "dot":
                 return t.Dot(self._read(left, depth), self._read(right, depth))
             case [vector, order] if name == "norm" and self._spelling(order) in ("2", *sugar.NORMS):
@@ -255,7 +255,7 @@ class Parser:
         if len(set(indices)) < len(indices) or any(map(is_lookup, indices)):
             self._fail(f"{name} runs over different indices, each a name; write {name}(e, i, j)", node)
         if not indices and (free := free_indices(body)) and "i" not in free:
-            over = _EXTREMES[name][1] if name in _EXTREMES else name
+            over = _EXTREMES.get(name, name)
             self._fail(f"{name}(e) runs over i, but this term has {free[0]}; write {over}(e, {', '.join(free)})", node)
         indices = indices or [t.index("i", self._loops.get("i", "n")) if self._loops else INDEX]
         self.indices |= {index.name for index in indices}

@@ -12,6 +12,7 @@ from itertools import product
 from sympy import Rational, sign
 
 from derivations.language import terms as t
+from derivations.language.atoms import atom_of
 from derivations.language.terms import Tree
 from derivations.language.trees import conjuncts, free_indices
 
@@ -81,9 +82,9 @@ def _possible(tree: Tree, known: dict[Tree, Signs]) -> Signs:
             found = _possible(then, known) | _possible(otherwise, known)
         case t.Pow(base, exponent) if not (exponent.is_Integer and exponent % 2):
             found = frozenset(map(abs, _possible(base, known) | {1}))
-        case t.Abs() | t.Norm():
-            found = _ALLOWED[">="]
-        case _ if isinstance(tree, t.Exp | t.Size) or tree == t.COUNT:
+        case _ if atom := atom_of(tree):
+            found = atom[0].signs
+        case _ if isinstance(tree, t.Size) or tree == t.COUNT:
             found = _ALLOWED[">"]
     return found & known.get(tree, ANY)
 

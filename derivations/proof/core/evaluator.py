@@ -13,6 +13,7 @@ import sympy
 from mpmath.ctx_iv import MPIntervalContext
 
 from derivations.language import terms as t
+from derivations.language.calls import domain, meaning
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, shapes
 
@@ -169,6 +170,12 @@ class Instance:
                 return _RELATIONS[op](self.index(left, at), self.index(right, at))
             case t.Semidefinite(family):
                 return _is_semidefinite(self.values[family.name])
+            case t.Call():
+                for operand in tree.operands:  # each has to be defined, though the meaning may pass it over
+                    self.value(operand, at)
+                if not self.value(domain(tree), at):
+                    raise NoValue(f"{tree} has no value here")
+                return self.value(meaning(tree), at)
             case t.Cases(condition, then, otherwise):
                 return self.value(then if self.value(condition, at) else otherwise, at)
             case t.And() | t.Or():

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sympy import Rational, Symbol
 
 from derivations.language import terms as t
+from derivations.language.calls import domain, meaning
 from derivations.language.terms import Tree
 from derivations.language.trees import fresh_index, reindex, spellings
 from derivations.proof.core import algebra, logic
@@ -88,6 +89,8 @@ def normal(tree: Tree) -> Poly:
             return algebra.maximum([normal(operand), -normal(operand)])
         case t.Exp(operand) | t.Log(operand):
             return Poly.of(Atom("exp" if isinstance(tree, t.Exp) else "log", normal(operand)))
+        case t.Call():
+            return normal(meaning(tree))
         case t.Cases(condition, then, otherwise):
             return algebra.settled(algebra.cases(formula(condition), normal(then), normal(otherwise)))
     raise TypeError(f"{tree!r} is not a term")
@@ -175,6 +178,8 @@ def _own_requirement(tree: Tree) -> Requirement | None:
             return Requirement(tree, t.Compare(denominator, "!=", t.ZERO))
         case t.Binder(t.Only(condition), index):
             return Requirement(tree, t.Exists(condition, index))
+        case t.Call():
+            return Requirement(tree, domain(tree))
         case t.Log(operand):
             return Requirement(tree, t.Compare(operand, ">", t.ZERO))
         case t.RealPow(base):

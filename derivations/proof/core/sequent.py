@@ -8,6 +8,7 @@ from copy import copy
 from sympy import Rational, Symbol
 
 from derivations.language import terms as t
+from derivations.language.calls import written_out
 from derivations.language.terms import Tree
 from derivations.language.trees import (
     conjuncts,
@@ -44,7 +45,7 @@ class Sequent:
     """The hypotheses imply the conclusion. Each method gives a sequent whose proof is one of this too."""
 
     def __init__(self, hypotheses: Iterable[Tree], conclusion: Tree) -> None:
-        self._trees = (*hypotheses, conclusion)
+        self._trees = tuple(map(written_out, (*hypotheses, conclusion)))
         self._denials: list[Context] = []
 
     @property
