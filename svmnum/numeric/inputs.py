@@ -68,8 +68,8 @@ def require_unmasked(value: Any, name: str) -> None:
         raise DataError(f"{name} has masked cells; drop or fill the missing values")
 
 
-def as_array(value: Any, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
-    """Finite float64 numbers of this shape, in which None is any length. A single column passes as a list."""
+def as_array(value: Any, name: str, shape: tuple[int | None, ...], infinite: bool = False) -> np.ndarray:
+    """Float64 numbers of this shape, in which None is any length. A single column passes as a list."""
     array = _floats(value, name)
     if len(shape) == 1 and array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -78,7 +78,7 @@ def as_array(value: Any, name: str, shape: tuple[int | None, ...]) -> np.ndarray
         wanted = f"hold {lengths} numbers" if shape else "be a single number"
         found = f"its shape is {array.shape}" if array.ndim else "it is a single number"
         raise DataError(f"{name} must {wanted}, but {found}")
-    _require_finite(array, name)
+    _require_finite(np.where(np.isinf(array), 0, array) if infinite else array, name)
     return array
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from difflib import get_close_matches
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,9 @@ from derivations.language.trees import (
     sizes,
     subtrees,
 )
-from derivations.proof.core.normal import requirements
+from derivations.proof.core.normal import normal, requirements
 from derivations.transforms.duality.dual import Dual
+from derivations.transforms.lowering.sides import degree
 from derivations.transforms.matrices.reading import read_blocks
 from derivations.transforms.matrices.standard import standard_form
 from svmnum.errors import DataError
@@ -34,7 +36,7 @@ from svmnum.numeric import memory
 from svmnum.numeric.inputs import as_gram
 from svmnum.qp.data import Data, require_semidefinite
 from svmnum.qp.evaluate import Evaluator
-from svmnum.qp.fill import fill
+from svmnum.qp.fill import fill, only_in_bounds
 from svmnum.qp.products import not_finite
 from svmnum.qp.program import QP, WayBack
 
@@ -64,7 +66,7 @@ def assemble(
         gram: The n × n inner products, in place of X, for a Problem that sees x only through `dot(x[i], x[j])`.
         values: Parameters by name, for names that cannot be keywords, such as `lambda`.
         **parameters: The Problem's other names, with an axis for each index and then a vector's; and sizes that no
-            array shows.
+            array shows. An infinite bound is no bound.
 
     Raises:
         DataError: A value is missing, unknown, misshapen or not finite, or breaks the Problem's `given`; or the QP
@@ -86,7 +88,10 @@ def assemble(
     if gram is not None:
         _require_only_inner_products(stated[-1])
         gram = arrived["x"] = as_gram(gram, "gram")
-    data = Data([formula for each in stated for formula in each.formulas], arrived, given, gram is not None)
+    formulas = [formula for each in stated for formula in each.formulas]
+    data = Data(formulas, arrived, given, gram is not None, only_in_bounds(blocks))
+    if data.classes is not None:
+        _require_labels(stated[0], data.classes)
     with np.errstate(all="ignore"), memory.guarded("assembling this QP", "use fewer rows, or sparse data"):
         _require_given(stated[0], Evaluator(data.values, gram, _GIVEN_ROUNDING, data.sizes))
         _require_defined(stated[-1], evaluator := Evaluator(data.values, gram, sizes=data.sizes))
@@ -129,6 +134,31 @@ def _how_to_pass(name: str, shape: Shape) -> str:
     return f"the parameter {name} ({holds}) is missing: pass " + (
         f"{name}=..." if plain else f'values={{"{name}": ...}}'
     )
+
+
+def _require_labels(problem: Problem, classes: tuple[Any, Any]) -> None:
+    """Two numbers become -1 and +1 only where the formulas show that y is a label."""
+
+    def shows_a_label(tree: Tree, is_linear: bool) -> bool:
+        if "y" not in shapes(tree):
+            return False
+        moving = [part for part in tree.args if not shapes(part).keys().isdisjoint(problem.variables)]
+        if isinstance(tree, t.Compare) and not moving:
+            return True
+        if isinstance(tree, t.Mul | t.Dot) and moving and any("y" in shapes(p) for p in tree.args if p not in moving):
+            # In a term that is linear, as in the dual of a regression, a target is a factor too.
+            return not is_linear or degree(normal(tree), problem.variables) > 1
+        is_linear &= isinstance(tree, t.Add | t.Neg | t.Sum | t.Mul | t.Div)
+        return any(shows_a_label(part, is_linear) for part in tree.args)
+
+    if any(isinstance(label, bool) or not isinstance(label, Real) for label in classes):
+        return
+    constraints = problem.constraints.values()
+    if not shows_a_label(problem.objective, True) and not any(shows_a_label(each, False) for each in constraints):
+        raise DataError(
+            f"y holds {classes[0]:g} and {classes[1]:g}, and stands in this problem only as a target does. If they are "
+            'the numbers to predict, give the Problem targets="y"; if they are two classes, pass them as -1 and +1'
+        )
 
 
 def _require_only_inner_products(problem: Problem) -> None:

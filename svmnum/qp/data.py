@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,18 @@ class Data:
     """`values` by name, in float64 or as whole numbers for a lookup, and `sizes` by name.
 
     A size comes from the arrays' shapes, else from a value of its name, else from a lookup's greatest value.
-    `classes` are the labels that became -1 and +1, if they were others.
+    `classes` are the labels that became -1 and +1, if they were others. Only `bounds` may be infinite.
     """
 
-    def __init__(self, formulas: list[Tree], arguments: dict[str, Any], given: dict[str, Any], is_gram: bool) -> None:
+    def __init__(
+        self,
+        formulas: list[Tree],
+        arguments: dict[str, Any],
+        given: dict[str, Any],
+        is_gram: bool,
+        bounds: Collection[str] = (),
+    ) -> None:
+        self._bounds = bounds
         self.values: dict[str, Any] = {}
         self.sizes: dict[str, int] = {}
         self.classes: tuple[Any, Any] | None = None
@@ -61,13 +70,13 @@ class Data:
                 )
 
     def _read(self, name: str, value: Any, shape: Shape) -> None:
-        if not shape.axes and isinstance(value, float) and value == np.inf:
+        if not shape.axes and isinstance(value, float) and value == np.inf and name not in self._bounds:
             raise DataError(f"{name} must be finite; for a hard margin, assemble a problem without slacks")
         if sparse.issparse(value) and len(shape.axes) == 2 and not isinstance(shape.symbol, t.Lookup):
             self.values[name] = as_matrix(value, name)
         else:
             value = value.toarray() if sparse.issparse(value) else value
-            self.values[name] = as_array(value, name, (None,) * len(shape.axes))
+            self.values[name] = as_array(value, name, (None,) * len(shape.axes), infinite=name in self._bounds)
         self._learn(shape.axes, self.values[name].shape, name)
 
     def _read_y(self, y: Any, shape: Shape) -> None:
@@ -103,6 +112,15 @@ class Data:
                 )
             self.values[name] = array.astype(np.int64)
             self.sizes[size] = max(self.sizes.get(size, 0), int(array.max()) + 1)
+        for size in set(lookups.values()) - known.keys():
+            names = [name for name in lookups if lookups[name] == size]
+            used = np.unique(np.concatenate([self.values[name].ravel() for name in names]))
+            if len(used) < self.sizes[size]:
+                raise DataError(
+                    f"{' and '.join(names)} would make {size} = {self.sizes[size]}, but no entry is "
+                    f"{(used != np.arange(len(used))).argmax()}. Count from 0 and without gaps, as np.unique("
+                    f"{names[0]}, return_inverse=True)[1] does, or pass {size}=... if a class is meant to be empty"
+                )
 
 
 def require_semidefinite(matrix: Matrix, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import reduce
 from math import prod
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from derivations.language.trees import shapes
 from derivations.transforms.lowering.sides import Place, Side
 from derivations.transforms.matrices.blocks import Block, Blocks, indices_of
 from svmnum.errors import DataError
@@ -19,6 +20,8 @@ from svmnum.qp.products import Products
 from svmnum.qp.program import QP
 from svmnum.qp.structure import BlockMatrix, Factored, Group, Layout, Part, Structure, dense, lay_out, plus
 
+_HUGE = 1e150  # stands in for an infinite bound once its rows are left out
+
 
 def fill(
     blocks: Blocks, values: Mapping[str, Any], gram: np.ndarray | None = None, sizes: Mapping[str, int] | None = None
@@ -26,12 +29,17 @@ def fill(
     """The QP of these blocks. `values` holds float64 data by name, and `sizes` those that x or `gram` do not show."""
     evaluator = Evaluator(values, gram, sizes=sizes)
     with np.errstate(all="ignore"):
-        products, position = Products(evaluator), list(blocks.columns).index
+        bounds = (name for name in only_in_bounds(blocks) & values.keys() if not sparse.issparse(values[name]))
+        infinite = {name: np.clip(values[name], -_HUGE, _HUGE) for name in bounds if np.isinf(values[name]).any()}
+        products, position = Products(Evaluator({**values, **infinite}, gram, sizes=sizes)), list(blocks.columns).index
         columns = lay_out(
             _layout(evaluator, name, axes, blocks.occurrences.get(name, ())) for name, axes in blocks.columns.items()
         )
         inequalities, equalities = (
-            lay_out(_row_layout(evaluator, side, axes) for side, axes, *_ in stated)
+            lay_out(
+                _bounded(_row_layout(evaluator, side, axes), evaluator, side, columns, infinite)
+                for side, axes, *_ in stated
+            )
             for stated in (blocks.inequalities, blocks.equalities)
         )
         width, height = (sum(group.size for group in groups) for groups in (columns, inequalities + equalities))
@@ -68,6 +76,34 @@ def fill(
     points = values.get("x") if gram is None else gram
     labels = values.get("y") if blocks.has_labels else None
     return QP(Structure(P, q, G, h, A, b, constant, blocks.sign, labels, points, blocks))
+
+
+def only_in_bounds(blocks: Blocks) -> set[str]:
+    """The names that h has, and no other block."""
+
+    def names(cells: Iterable[Block]) -> set[str]:
+        return {*shapes(*(term for block in cells for each in block for term in (each.scale, *each.factors)))}
+
+    rows = blocks.inequalities + blocks.equalities
+    others = [*blocks.quadratic.values(), *blocks.linear.values(), *(each.bound for each in blocks.equalities)]
+    others += [block for each in rows for block in each.coefficients.values()]
+    return names(each.bound for each in blocks.inequalities) - names(others) - {*shapes(blocks.constant), "x", "y"}
+
+
+def _bounded(
+    layout: Layout, evaluator: Evaluator, side: Side, columns: tuple[Group, ...], infinite: Collection[str]
+) -> Layout:
+    """Without the rows whose bound is infinite."""
+    if not (names := [name for name in shapes(side.term) if name in infinite]):
+        return layout
+    key, shape, kept = layout
+    zeros = {str(group.name): np.zeros(group.shape) for group in columns}
+    excess = Evaluator({**evaluator.values, **zeros}, evaluator.gram, sizes=evaluator.sizes)
+    kept = np.arange(prod(shape)) if kept is None else kept
+    at_zero = excess.array(side.term, side.indices).ravel()[kept]
+    if not (at_zero < np.inf).all():
+        raise DataError(f"with the infinite value in {names[0]}, no number meets {side.comparison}")
+    return key, shape, kept[at_zero > -np.inf]
 
 
 def _row_layout(evaluator: Evaluator, side: Side, axes: tuple[str, ...]) -> Layout:

@@ -13,6 +13,7 @@ from derivations.language.trees import is_vector
 from derivations.transforms.duality.dual import Dual
 from derivations.transforms.lowering.sides import sides
 from svmnum.numeric.inputs import Matrix
+from svmnum.qp import rank
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.storage import read, write
 from svmnum.qp.structure import Group, Structure, spans
@@ -112,9 +113,15 @@ class QP(Displayed):
         return self.structure.q.size, self.structure.h.size, self.structure.b.size
 
     def to_cvxopt(self) -> tuple[Any, ...]:
-        """(P, q, G, h, A, b) in cvxopt's types, ready for `cvxopt.solvers.qp(*qp.to_cvxopt())`."""
+        """(P, q, G, h, A, b) in cvxopt's types, ready for `cvxopt.solvers.qp(*qp.to_cvxopt())`.
+
+        cvxopt needs full rank. So an equation that follows from the others is left out, and one is added for each
+        direction that changes nothing, as when the intercepts of all classes move together.
+        """
+        whole = self.structure
+        full = QP(rank.pinned(rank.independent_equations(whole)[0], range(len(whole.P.columns))))
         inequalities = (self.G, self.h) if self.shape[1] else (None, None)
-        return tuple(map(to_cvxopt, (self.P, self.q, *inequalities, self.A, self.b)))
+        return tuple(map(to_cvxopt, (self.P, self.q, *inequalities, full.A, full.b)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an npz file that `load_qp`, or numpy and scipy alone, can open. A failure leaves the earlier file."""

@@ -90,7 +90,7 @@ def gather(table: Any, *places: Tensor) -> Tensor:
         if not sparse.issparse(table):
             return table[indices]
         rows, columns = np.broadcast_arrays(*indices)
-        return table[rows.ravel(), columns.ravel()].reshape(rows.shape) if rows.size else np.zeros(rows.shape)
+        return table[rows.flatten(), columns.flatten()].reshape(rows.shape) if rows.size else np.zeros(rows.shape)
 
     return apply(picked, *places)
 

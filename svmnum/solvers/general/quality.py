@@ -65,7 +65,7 @@ class Judge:
 
     A residual is judged block by block, against the terms of that block alone: a large C must not hide an error in
     the margins. Where all terms of a block may vanish, their size at `start` says what is zero to rounding. The gap
-    owes nothing to `start`, which can be any number of times larger than the optimum.
+    owes nothing to `start`, which can be any number of times larger than the optimum, unless that is zero.
     """
 
     def __init__(self, qp: Structure, start: Point) -> None:
@@ -75,6 +75,8 @@ class Judge:
         self.unfactored = BlockMatrix(qp.P.rows, qp.P.columns, parts)
         self.factored = [(r, c, part, abs(part)) for r, c, part in qp.P.parts if isinstance(part, Factored)]
         constants = (qp.h, qp.G.rows), (qp.b, qp.A.rows), (qp.q, qp.P.columns)
+        self.costless = _all_zero(qp.q, qp.P.columns)
+        self.unit_of_zero = min(float(np.abs(start.x) @ (self._gross(start)[2] + np.abs(qp.q))), 1.0) or 1.0
         self.floors = [
             EPS * gross * _all_zero(*constant) + TINY
             for gross, constant in zip(self._gross(start), constants, strict=True)
@@ -89,7 +91,9 @@ class Judge:
             _worst(np.maximum(Gx - qp.h, 0), [np.abs(qp.h), gross[0]], qp.G.rows),
             _worst(Ax - qp.b, [np.abs(qp.b), gross[1]], qp.A.rows),
         )
-        dual_residual = _worst(gradient, [np.abs(Px), np.abs(qp.q), gross[2]], qp.P.columns)
+        # Multipliers can be huge and cancel. They set the scale only for a variable that has no cost to set it.
+        own = np.where(self.costless, gross[2], _CANCELLED * (self.P @ np.abs(x)))
+        dual_residual = _worst(gradient, [np.abs(Px), np.abs(qp.q), own], qp.P.columns)
         square = x @ Px / 2
         primal, dual = square + qp.q @ x + qp.constant, qp.constant - square - qp.h @ z - qp.b @ y
         terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y) + abs(qp.constant)
@@ -102,7 +106,7 @@ class Judge:
         # noisy iterates would be one whose errors happen to cancel.
         distance = abs(x @ gradient) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b) + rounding / 4
         size = max(abs(primal), abs(dual))
-        unit = size if size > _ZERO * rounding else 1.0
+        unit = size if size > _ZERO * rounding else self.unit_of_zero
         # Beside huge terms that cancel, as for rows far from the origin, a residual that matters can look small.
         unseen = np.abs(x) @ np.abs(gradient) + _largest(x, qp.P.columns) @ _largest(gradient, qp.P.columns)
         return Figures(

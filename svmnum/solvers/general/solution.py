@@ -22,6 +22,7 @@ from svmnum.qp.program import QP
 from svmnum.qp.structure import Structure
 from svmnum.solvers.general import effort
 from svmnum.solvers.general.kkt import KKT
+from svmnum.solvers.general.prepare import prepared
 from svmnum.solvers.general.quality import NO_ANSWER, SPARE_DIGIT, Figures, Point
 
 _INVOLVED = 1e-6  # the share of a ray's largest entry from which a constraint or a variable is named
@@ -112,13 +113,17 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     tol = as_positive(tol, "tol")
     whole = qp.structure
     with np.errstate(all="ignore"), memory.guarded("solving this QP", "use fewer rows"), progress.shown("solving"):
-        kkt = KKT(whole)
+        with threads.suited_to(0):
+            ready = prepared(whole)
+        kkt = KKT(ready.qp)
         try:
             with threads.suited_to(kkt.work):
-                point, figures = effort.best_point(whole, kkt, min(tol, _USUAL_TOL) / SPARE_DIGIT)
+                point, figures = effort.best_point(ready.qp, kkt, min(tol, _USUAL_TOL) / SPARE_DIGIT)
         except effort.RayFound as found:
-            raise _no_optimum(whole, found.ray) from None
-        variables, doubts = _variables(whole, point.x), list(_doubts(qp, point, figures))
+            ray = ready.restored(found.ray, is_ray=True) if isinstance(found.ray, Point) else found.ray
+            raise _no_optimum(whole, ray) from None
+        doubts, point = list(_doubts(ready.qp, qp.way_back is not None, point, figures)), ready.restored(point)
+        variables = _variables(whole, point.x)
         if qp.way_back is not None:
             variables |= qp.way_back.primal(whole, variables, point.z, point.y)
     errors = figures.gap, figures.primal_residual, figures.dual_residual
@@ -135,14 +140,13 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     return solution
 
 
-def _doubts(qp: QP, point: Point, figures: Figures) -> Iterator[str]:
+def _doubts(whole: Structure, is_dual: bool, point: Point, figures: Figures) -> Iterator[str]:
     """What the figures do not vouch for, in words."""
-    whole = qp.structure
     if figures.error <= _USUAL_TOL and effort.is_loose(whole, point, figures):
         yield "the objective is optimal, but its quadratic term is so small a part that its variables may be wrong"
     # In a dual, Px holds the scores and q what they are compared with.
     noise = EPS * (abs(whole.P) @ np.abs(point.x)).max() / np.abs(whole.q).max() if whole.q.any() else 0
-    if qp.way_back is not None and noise > _NOISY:
+    if is_dual and noise > _NOISY:
         yield f"the dual's terms cancel so far that the primal's variables may put scores off by {noise:.0e}"
 
 

@@ -161,8 +161,9 @@ RIDGE = {"minimize": "sum((y[i] - b)**2)", "over": "b"}
 
 
 def test_targets_are_taken_as_they_are_and_recoded_labels_are_shown(tmp_path):
-    real, recoded = (svmnum.assemble(Problem(**RIDGE, targets=each), y=[0, 10, 10, 10]) for each in ("y", None))
-    assert [svmnum.solve(qp)["b"] for qp in (real, recoded)] == pytest.approx([7.5, 0.5])
+    real = svmnum.assemble(Problem(**RIDGE, targets="y"), y=[0, 10, 10, 10])
+    recoded = svmnum.assemble(hard_margin_qp, [[0], [1]], [0, 10])
+    assert [svmnum.solve(real)["b"], svmnum.solve(recoded)["theta0"]] == pytest.approx([7.5, -1])
     recoded.save(tmp_path / "qp.npz")
     assert "0 is -1, and 10 is +1" in str(recoded) and str(svmnum.load_qp(tmp_path / "qp.npz")) == str(recoded)
     assert "labels" not in str(real) + str(svmnum.assemble(hard_margin_qp, X, Y))

@@ -203,7 +203,7 @@ def test_a_qp_that_cannot_fit_is_refused_before_it_is_built(monkeypatch):
         ("tasks", {"K": 2}, r"c\[1\] is 2, .* K - 1 = 1"),
         ("tasks", {"K": 2.5}, "K must be a whole number"),
         ("tasks", {"c": list("abcab")}, "not a number"),
-        ("tasks", {"c": [0, 1, 10**12, 1, 0]}, "would take"),
+        ("tasks", {"c": [0, 1, 10**12, 1, 0], "K": 10**13}, "would take"),
         ("tasks", {"c": [0, 1]}, "c must hold 5 numbers.* n is 5 by the shape of X"),
         ("pairs by lookups", {"u": [0, 1, 5, 2]}, r"u\[2\] is 5, .* n - 1 = 4"),
         ("pairs by lookups", {"v": [0, 1]}, "M is . by the shape of"),
