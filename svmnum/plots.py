@@ -145,8 +145,8 @@ def losses(which: Sequence[str | Loss] | None = None, ax: Axes | None = None) ->
     from derivations import Loss
     from derivations.language.printing import pretty
     from derivations.svm.losses import LOSSES
-    from svmnum.fitting.formulas import values
     from svmnum.fitting.request import as_loss
+    from svmnum.numeric.formulas import values
 
     if isinstance(which, Axes):
         raise DataError("the first argument names the losses; pass the Axes as ax=")

@@ -15,30 +15,18 @@ from scipy import linalg
 
 from derivations.svm.certificate import lower_bound, upper_bound
 from derivations.transforms.loss import Loss
-from svmnum.fitting.formulas import values
-from svmnum.fitting.ramps import ramps_of
-from svmnum.fitting.rows import AnyRows, KernelRows
 from svmnum.numeric import accurate, centring, semidefinite
 from svmnum.numeric.accurate import EPS
+from svmnum.numeric.formulas import values
 from svmnum.numeric.kernels import Explicit
+from svmnum.solvers.box.ramps import ramps_of
+from svmnum.solvers.box.rows import AnyRows, KernelRows
+from svmnum.solvers.box.task import Proposal
 
 NEGLIGIBLE = 1e-11  # a relative error in the objective that is not worth doubled precision
 _CHEAP = 50_000  # entries of X, up to which doubled precision costs next to nothing
 _LIMIT_ROUNDING = 64 * EPS  # by how much of its terms a constraint of the dual may be missed
 _TANGENT_REACHES = (4 * EPS, 1e-12, 1e-9, 1e-6, 1e-3, 1.0, 1e3)  # how far a tangent's point is moved to balance α
-
-
-class Proposal(NamedTuple):
-    """What a solver offers. θ₀ may move down and up by `leeway`; `unsettled` says that margins and α still disagree.
-
-    For a loss that gives no QP, `touching` holds the margins at which -α/cost is the loss's slope.
-    """
-
-    model: np.ndarray
-    alpha: np.ndarray
-    leeway: tuple[float, float] = (0.0, 0.0)
-    unsettled: bool = False
-    touching: np.ndarray | None = None
 
 
 class Primal(NamedTuple):

@@ -12,8 +12,8 @@ from scipy import sparse
 from svmnum.fitting.certificate import NEGLIGIBLE, primal_at
 from svmnum.fitting.fit import solved
 from svmnum.fitting.request import read_request
-from svmnum.fitting.rows import Rows
 from svmnum.numeric import inputs
+from svmnum.solvers.box.rows import Rows
 
 if TYPE_CHECKING:
     from derivations import Loss

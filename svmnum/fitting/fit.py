@@ -11,14 +11,14 @@ from scipy import linalg
 from derivations.svm.losses import LOSSES
 from svmnum.errors import NotSeparableError, SvmError, warn
 from svmnum.fitting.certificate import Enclosure, Proposal, bracket, is_global
-from svmnum.fitting.formulas import values
 from svmnum.fitting.request import Request, read_kernel_request, read_request
 from svmnum.fitting.result import FitResult, KernelResult
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers import routes
 from svmnum.numeric import inputs, memory, progress, threads
 from svmnum.numeric.accurate import EPS
+from svmnum.numeric.formulas import values
 from svmnum.numeric.kernels import Explicit, Gram
+from svmnum.solvers.box import routes
+from svmnum.solvers.box.rows import Rows
 
 if TYPE_CHECKING:
     from derivations import Loss

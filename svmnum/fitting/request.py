@@ -10,9 +10,9 @@ import numpy as np
 
 from derivations.svm.losses import LOSSES, Loss
 from svmnum.errors import DataError
-from svmnum.fitting.rows import AnyRows, KernelRows, Rows
 from svmnum.numeric import centring, inputs, memory, threads
 from svmnum.numeric.kernels import Gram
+from svmnum.solvers.box.rows import AnyRows, KernelRows, Rows
 
 _SMALL = 1 << 18  # entries; sparse data this small is quicker as an array
 _LARGEST, _LEAST = 1e100, 1e-100  # between which the squares of X's values stay well within float64

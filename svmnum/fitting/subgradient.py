@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmnum.errors import DataError
-from svmnum.fitting.formulas import values
 from svmnum.fitting.request import read_request
-from svmnum.fitting.rows import Rows
 from svmnum.numeric import memory, threads
+from svmnum.numeric.formulas import values
+from svmnum.solvers.box.rows import Rows
 
 if TYPE_CHECKING:
     from derivations import Loss

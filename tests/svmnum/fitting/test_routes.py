@@ -10,8 +10,8 @@ from scipy import sparse
 
 import svmnum
 from svmnum import AccuracyWarning, DataError, NotSeparableError
-from svmnum.fitting.solvers import interior, routes, search
 from svmnum.numeric import accurate, memory
+from svmnum.solvers.box import interior, routes, search
 
 
 def noisy_labels(X, seed=0, wrong=0.1):

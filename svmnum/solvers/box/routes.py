@@ -20,16 +20,15 @@ from scipy import linalg, sparse
 
 from derivations.transforms.loss import Loss
 from svmnum.errors import DataError
-from svmnum.fitting.certificate import Proposal
-from svmnum.fitting.ramps import ramps_of
-from svmnum.fitting.rows import AnyRows, KernelRows, Rows
-from svmnum.fitting.solvers import coordinate, intercept, kernel, pairs, search, smooth
-from svmnum.fitting.solvers.hessian import is_iterative
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric import memory, semidefinite, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
 from svmnum.numeric.kernels import Kernel
+from svmnum.solvers.box import coordinate, intercept, kernel, pairs, search, smooth
+from svmnum.solvers.box.hessian import is_iterative
+from svmnum.solvers.box.ramps import ramps_of
+from svmnum.solvers.box.rows import AnyRows, KernelRows, Rows
+from svmnum.solvers.box.task import Iterate, Proposal, Task
 
 _LARGE = 200  # rows and columns, beyond which a pass over sparse data costs far less than a Newton step
 _SQUARE = 2.2  # rows a column, up to which few multipliers reach a bound and pairs converge quickly

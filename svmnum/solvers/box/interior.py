@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmnum.fitting.ramps import total
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers.hessian import factorise
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric import progress
+from svmnum.solvers.box.hessian import factorise
+from svmnum.solvers.box.ramps import total
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Task
 
 _STEPS = 60
 _CLOSE = 1e-8  # the mean of room × price, beside the mean multiplier, from which the polish takes over

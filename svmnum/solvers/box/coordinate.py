@@ -11,11 +11,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from svmnum.fitting.ramps import total
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric import centring, progress
 from svmnum.numeric.compiled import compiled, prefetch
+from svmnum.solvers.box.ramps import total
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Task
 
 _PENALTY = 0.005  # on Σ α y at first, beside a row's squared length
 _PLAIN_SWEEPS = 60  # before the first leap; easy problems need no more, and leaps would only disturb them

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers import interior
-from svmnum.fitting.solvers.task import Iterate, Task
+from svmnum.solvers.box import interior
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Task
 
 _ATTEMPTS = 3
 _MISPLACED = 1e-5  # by more than which a row that was left out must miss its margin to join the set

@@ -10,14 +10,14 @@ import numpy as np
 
 from derivations.language.terms import Cases
 from derivations.transforms.loss import Loss
-from svmnum.fitting.certificate import Proposal
-from svmnum.fitting.formulas import values
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers import intercept
-from svmnum.fitting.solvers.hessian import factorise, is_iterative
-from svmnum.fitting.solvers.newton import line_minimum
-from svmnum.fitting.solvers.search import ACCURATE, EXACT, is_accurate
 from svmnum.numeric import progress, threads
+from svmnum.numeric.formulas import values
+from svmnum.solvers.box import intercept
+from svmnum.solvers.box.hessian import factorise, is_iterative
+from svmnum.solvers.box.newton import line_minimum
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.search import ACCURATE, EXACT, is_accurate
+from svmnum.solvers.box.task import Proposal
 
 _STEPS = 150
 _SHORT = 1e-7  # a change of the margins whose square is lost in rounding

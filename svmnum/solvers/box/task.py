@@ -7,10 +7,23 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from svmnum.fitting.ramps import Ramps, total
-from svmnum.fitting.rows import KernelRows, Rows
+from svmnum.solvers.box.ramps import Ramps, total
+from svmnum.solvers.box.rows import KernelRows, Rows
 
 R = TypeVar("R", Rows, KernelRows)
+
+
+class Proposal(NamedTuple):
+    """What a solver offers. θ₀ may move down and up by `leeway`; `unsettled` says that margins and α still disagree.
+
+    For a loss that gives no QP, `touching` holds the margins at which -α/cost is the loss's slope.
+    """
+
+    model: np.ndarray
+    alpha: np.ndarray
+    leeway: tuple[float, float] = (0.0, 0.0)
+    unsettled: bool = False
+    touching: np.ndarray | None = None
 
 
 class Iterate(NamedTuple):

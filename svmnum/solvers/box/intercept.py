@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from derivations.transforms.loss import Loss
-from svmnum.fitting.certificate import Proposal
-from svmnum.fitting.formulas import values
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric.accurate import EPS
+from svmnum.numeric.formulas import values
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Proposal, Task
 
 _BISECTIONS = 120  # enough to reach any end below 2**60 to its last digit
 

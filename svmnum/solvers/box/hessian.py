@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dgesv, dpotrs
 
-from svmnum.fitting.rows import Rows
 from svmnum.numeric import memory, progress, semidefinite, threads
 from svmnum.numeric.compiled import compiled
 from svmnum.numeric.inputs import dense
+from svmnum.solvers.box.rows import Rows
 
 # Centred rows times the roots of their weights, and those roots, which are the column of the intercept.
 Blocks: TypeAlias = Iterator[tuple[np.ndarray, np.ndarray]]

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrs
 
-from svmnum.fitting.solvers.task import Task
 from svmnum.numeric import progress, semidefinite
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.compiled import compiled
+from svmnum.solvers.box.task import Task
 
 _FEW = 12  # rows for which the loop is run as it is, since that takes less time than importing numba
 _SLICE = 5e7  # visits to a row between two chances for Ctrl-C, about 0.1 s

@@ -15,15 +15,15 @@ import numpy as np
 from scipy import linalg
 
 from svmnum.errors import NotSeparableError
-from svmnum.fitting.ramps import total
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers import pairs, working_set
-from svmnum.fitting.solvers.hessian import Factor, Hessians, is_iterative
-from svmnum.fitting.solvers.newton import Round, run_round, stiffness_of
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric import hulls, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
+from svmnum.solvers.box import pairs, working_set
+from svmnum.solvers.box.hessian import Factor, Hessians, is_iterative
+from svmnum.solvers.box.newton import Round, run_round, stiffness_of
+from svmnum.solvers.box.ramps import total
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Task
 
 EXACT = 1e-13  # a disagreement of margins and multipliers that is as good as none
 NEAR = 1e-3  # one from which the polish takes only a few steps

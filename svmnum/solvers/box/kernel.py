@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg
 
-from svmnum.fitting.rows import KernelRows, Rows
-from svmnum.fitting.solvers import pairs, search
-from svmnum.fitting.solvers.task import Iterate, Task
 from svmnum.numeric import accurate, hulls, memory, progress, semidefinite
 from svmnum.numeric.accurate import EPS
+from svmnum.solvers.box import pairs, search
+from svmnum.solvers.box.rows import KernelRows, Rows
+from svmnum.solvers.box.task import Iterate, Task
 
 _LEAST_SET, _GREATEST_SET = 1000, 4000  # rows; the greatest takes 128 MB
 _ROUGH = 0.2  # a working set that others will disturb is solved until its miss is this share of theirs

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmnum.fitting.ramps import total
-from svmnum.fitting.rows import Rows
-from svmnum.fitting.solvers.hessian import Factor, Hessians, is_iterative
-from svmnum.fitting.solvers.task import Iterate, Task, columns
 from svmnum.numeric import progress
 from svmnum.numeric.accurate import EPS
+from svmnum.solvers.box.hessian import Factor, Hessians, is_iterative
+from svmnum.solvers.box.ramps import total
+from svmnum.solvers.box.rows import Rows
+from svmnum.solvers.box.task import Iterate, Task, columns
 
 _FLAT = 0.02  # a line search ends where the slope has fallen to this fraction
 
