@@ -15,11 +15,13 @@ import svmnum
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "derivations.errors",
+    "derivations.decoding",
     "derivations.language",
     "derivations.proof.core",
     "derivations.proof",
     "derivations.transforms",
     "derivations.claim",
+    "derivations.documents",
     "derivations.svm",
     "derivations.testing",
     "derivations",

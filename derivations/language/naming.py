@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from derivations.language.terms import Tree
@@ -100,6 +101,26 @@ def company(*trees: Tree) -> Company:
     outer = _COMPANY.get() or Company()
     indices = {index.name for index in index_symbols(*trees)}
     return Company(outer.values.union(shapes(*trees)), outer.indices | indices, outer.sizes.union(sizes(*trees)))
+
+
+class Hand(NamedTuple):
+    """How a writer writes: xᵢ or x⁽ⁱ⁾, and which of their `letters` a size or an index has."""
+
+    subscripts: bool = False
+    letters: Mapping[str, str] = MappingProxyType({})
+
+
+HAND: ContextVar[Hand | None] = ContextVar("hand", default=None)
+
+
+@contextmanager
+def written_in(hand: Hand) -> Iterator[None]:
+    """Within it, whatever is printed looks as that writer would have it."""
+    token = HAND.set(hand)
+    try:
+        yield
+    finally:
+        HAND.reset(token)
 
 
 @contextmanager

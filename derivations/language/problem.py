@@ -87,18 +87,20 @@ class Problem(Statement):
         vectors: Names | Sizes = "",
         indices: Sizes = None,
         targets: Names = None,
+        macros: str = "",
     ) -> Problem:
         """Reads a problem as slides and papers write it. What is unclear is a `NotationError`, and never guessed.
 
         Args:
             text: The LaTeX of one problem, with or without delimiters.
             over: All variables, where the text does not list them all.
-            given: Assumptions in the notation, beside any that the text makes.
+            given: Assumptions in the notation or in LaTeX, beside any that the text makes.
             vectors: As for a Problem, where the text does not show it. So are `indices` and `targets`.
+            macros: Text that holds `\\newcommand` and the like, such as a preamble.
         """
         from derivations.language.latex.reading import read  # lark is slow to import
 
-        return cls(**read(text, over, given, vectors, indices, targets))
+        return cls(**read(text, over, given, vectors, indices, targets, macros).arguments)
 
     @property
     def sense(self) -> str:

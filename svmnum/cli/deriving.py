@@ -11,12 +11,13 @@ from textwrap import indent
 
 from derivations import DerivationError, Problem, Step, dual, standard_form, to_qp
 from derivations.language import terms as t
+from derivations.language.naming import written_in
 from derivations.language.printing import pretty
 from derivations.language.text import prose
 from derivations.language.trees import shapes
 from derivations.transforms.lowering.convexity import convexity
 from svmnum.atomic import replacing
-from svmnum.cli.formulas import read_problem
+from svmnum.cli.formulas import read_with_hand
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError
 from svmnum.typeset.document import document
@@ -28,7 +29,12 @@ _WIDTH = 110
 
 def derive(args: Namespace) -> int:
     write = _writer(args.output, args.file) if args.output is not None else None
-    problem = read_problem(args.file, args)
+    problem, hand = read_with_hand(args.file, args)
+    with written_in(hand):
+        return _derive(problem, args, write)
+
+
+def _derive(problem: Problem, args: Namespace, write: Writer | None) -> int:
     is_text = not args.latex and write is None
     parts: list[Part] = []
     try:

@@ -14,6 +14,7 @@ from derivations.language.text import printable
 from svmnum.errors import DataError
 
 if TYPE_CHECKING:
+    from derivations.language.naming import Hand
     from derivations.language.problem import Problem
 
 _MAX_BYTES = 1 << 20
@@ -25,41 +26,54 @@ def add_reading_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="CONDITION",
-        help='assume this of the data or the parameters, such as "C > 0"; may be repeated',
+        help='assume this of the data or the parameters, such as "C > 0" or "\\nu > 0"; may be repeated',
     )
     parser.add_argument("--over", metavar="NAMES", help='all variables, such as "w, b, xi", if the text lacks some')
     parser.add_argument("--targets", choices=["y"], help="y is any real number, and no label -1 or +1")
+    parser.add_argument(
+        "--macros",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file of \\newcommand and the like; may be repeated",
+    )
 
 
 def read_problem(path: str, args: Namespace, shared: bool = False) -> Problem:
     """The problem in a file, or on standard input for `-`. If --over is `shared`, it may have another file's names."""
+    return read_with_hand(path, args, shared)[0]
+
+
+def read_with_hand(path: str, args: Namespace, shared: bool = False) -> tuple[Problem, Hand]:
+    """The problem, and how its writer writes."""
     from derivations.language.latex.reading import read
     from derivations.language.problem import Problem
 
     name = "standard input" if path == "-" else printable(path)
+    text, macros = _text(path, name), "\n".join(_text(each, printable(each)) for each in args.macros)
     try:
         with warnings.catch_warnings(record=True) as caught:
-            problem = Problem(
-                **read(_text(path, name), args.over, args.given, targets=args.targets, is_over_shared=shared)
-            )
+            found = read(text, args.over, args.given, targets=args.targets, macros=macros, is_over_shared=shared)
+            problem = Problem(**found.arguments)
     except NotationError as error:
-        raise NotationError(f"{name}: {_with_flags(error)}") from None
+        raise NotationError(f"{name}: {with_flags(error)}") from None
     for warning in caught:
-        warnings.warn(f"{name}: {_with_flags(warning.message)}", warning.category, stacklevel=2)
-    return problem
+        warnings.warn(f"{name}: {with_flags(warning.message)}", warning.category, stacklevel=2)
+    return problem, found.built.hand
 
 
-def _with_flags(complaint: Exception | str) -> str:
+def with_flags(complaint: Exception | str) -> str:
     message, newline, place = str(complaint).partition("\n")
-    return re.sub(r"\b(over|targets)= ?", r"--\1 ", message) + newline + place
+    return re.sub(r"\b(over|targets|given|macros)= ?", r"--\1 ", message) + newline + place
 
 
 def _text(path: str, name: str) -> str:
+    from derivations.decoding import decoded
+
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise DataError(f"{name} is too long for one problem; put only its formula in the file")
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataError(f"{name} is not text in UTF-8; save it as that") from None
+    if (text := decoded(data)) is None:
+        raise DataError(f"{name} is not text; save it in UTF-8")
+    return text

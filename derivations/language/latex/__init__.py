@@ -1,4 +1,4 @@
 """Reading LaTeX. Each stage refuses what it cannot be sure of:
 
-characters -> scanning -> brackets -> remarks, layout, syntax -> sections -> resolving -> building -> reading
+macros -> characters -> scanning -> brackets -> remarks, layout, syntax -> sections -> resolving -> building -> reading
 """

@@ -10,9 +10,36 @@ _CLOSERS = {"(": ")]", "[": "])", "{": "}", "⟨": "⟩", "<": "⟩", "⟦": "�
 _SEPARATORS = ("COMMA", "SEMICOLON", "PERIOD", "COLON", "ST", "WHERE", "GIVEN", "BEGIN", "END")
 
 
-def paired(tokens: list[Token]) -> list[Token]:
-    """The tokens with every bracket matched, and with no BAR, STAR, BEGIN or END left."""
-    return _matched(_environments(_ellipses(_stars(tokens))))
+def paired(tokens: list[Token], has_sigma: bool = False) -> list[Token]:
+    """The tokens with every bracket matched, and with no BAR, STAR, BEGIN or END left.
+
+    `has_sigma` says that Σ is known to be a name.
+    """
+    return _sigmas(_matched(_environments(_ellipses(_stars(tokens)))), has_sigma)
+
+
+def _sigmas(tokens: list[Token], has_sigma: bool) -> list[Token]:
+    """Σ with limits is a sum. With a bare index it is one too, unless the text says what Σ is."""
+    after = {place: _scripts_and_next(tokens[place + 1 :]) for place, token in enumerate(tokens) if token.is_sigma}
+    has_sigma |= any(following in ("RELATION", "COMMA") for _, following in after.values())
+    result = list(tokens)
+    for place, (scripts, _) in after.items():
+        token = tokens[place]
+        is_sign = ("SUB" in scripts or token.end - token.start == 1) and "NUMBER" not in scripts
+        if not token.bold and ("RELATION" in scripts or (is_sign and not has_sigma)):
+            result[place] = replace(token, kind="OPERATOR", text="sum", is_sigma="RELATION" not in scripts)
+    return result
+
+
+def _scripts_and_next(tokens: list[Token]) -> tuple[set[str], str]:
+    """The kinds of the tokens in the scripts that `tokens` start with, and the kind of the one after those."""
+    kinds, depth = set[str](), 0
+    for token in tokens:
+        if not depth and token.kind not in ("SUB", "SUP") and not token.matches("OPEN", "arg"):
+            return kinds, token.kind
+        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        kinds.add(token.kind)
+    return kinds, ""
 
 
 def _stars(tokens: list[Token]) -> list[Token]:

@@ -12,6 +12,7 @@ from sympy import Rational
 
 from derivations.language import sugar
 from derivations.language import terms as t
+from derivations.language.atoms import ATOMS
 from derivations.language.latex import tensors
 from derivations.language.latex.meaning import Meaning
 from derivations.language.latex.names import stem
@@ -21,10 +22,9 @@ from derivations.language.latex.tensors import At, NotWhole, Setting, Shaped, en
 from derivations.language.latex.tokens import Located, Refusal
 from derivations.language.notation.grammar import PLAIN_VECTORS, fault
 from derivations.language.notation.parsing import Parser
+from derivations.language.phrases import GREEK
 from derivations.language.terms import Tree
 
-_CALLS: dict[str, Callable[..., Tree]] = {"max": t.Max, "min": t.Min, "abs": t.Abs, "exp": t.Exp, "log": t.Log}
-_CALLS |= {"sqrt": sugar.sqrt, "sign": sugar.sign, "log2": sugar.log2}
 _LOGIC: dict[str, Callable[..., Tree]] = {"and": t.And, "or": t.Or, "not": t.Not, "=>": sugar.implies}
 _BINDERS = {"sum": t.Sum, "min": t.Smallest, "max": t.Largest, "all": t.ForAll, "any": t.Exists}
 _SAY_VECTOR = r"say which name is a vector, as in \text{where } v \in \mathbb{R}^p"
@@ -93,6 +93,8 @@ class Builder:
         found = [self._tensor(term) for term in terms]
         shaped = max(found, key=lambda tensor: len(tensor.axes))
         for term, tensor in zip(terms, found, strict=True):
+            if shaped.axes and not tensor.axes:
+                self._find_ones(term, len(shaped.axes))
             if len(tensor.axes) == len(shaped.axes) and tensor.is_row == shaped.is_row:
                 for axes in zip(tensor.axes, shaped.axes, strict=True):
                     self._sizes.unite(*axes, term.place)
@@ -105,6 +107,27 @@ class Builder:
                 raise Refusal(f"this has another shape than what stands beside it; {_TO_SCALAR}", term.place)
         return found
 
+    def _find_ones(self, term: Meaning, rank: int) -> None:
+        """Beside a vector, e is the ones; beside a matrix, I is the identity."""
+        for name in term.names():
+            if (name.text, rank) in (("e", 1), ("I", 2)) and self._is_usual(name):
+                self._ranks.want(name, rank)
+
+    def _is_usual(self, name: Meaning) -> bool:
+        return name.text not in self._symbols.stated and name.text not in self._ranks.indexed
+
+    def _known(self, term: Meaning) -> Shaped:
+        return scalar(lambda _: self._symbols.lexicon.definitions[term.text].tree)
+
+    def _derivative(self, term: Meaning) -> Shaped:
+        operand, variable, derivative = (
+            self.number(term.parts[0]),
+            self._tensor(term.parts[1]),
+            self._symbols.lexicon.derivative,
+        )
+        assert derivative is not None  # only a document's formulas have such terms
+        return Shaped(variable.axes, lambda s, at: derivative(operand.entry(s, ()), variable.entry(s, at)))
+
     def _number(self, term: Meaning) -> Shaped:
         return scalar(lambda _: Rational(Fraction(term.text)))
 
@@ -116,11 +139,10 @@ class Builder:
 
     def _name(self, term: Meaning) -> Shaped:
         rank = self._ranks.of[term.text]
-        is_own = term.text in self._symbols.stated or term.text in self._ranks.indexed
-        if not is_own and (term.text, rank) in (("e", 1), ("I", 2)):
+        if self._is_usual(term) and (term.text, rank) in (("e", 1), ("I", 2)):
             return self._ones(term) if rank == 1 else tensors.diagonal(self._ones(term))
         if term.text in self._ranks.lookups:
-            raise Refusal(f"{term.text} is also an index, so it is no number; for C_{{y_i}} write C_i", term.place)
+            raise Refusal(f"{term.text} is also an index, so it is no number", term.place)
         return self._symbols.tensor(term)
 
     def _entry(self, term: Meaning) -> Shaped:
@@ -147,23 +169,27 @@ class Builder:
 
     def _call(self, term: Meaning) -> Shaped:
         operands = self._alike(term.parts)
-        if term.text == "abs" and operands[0].axes:
-            raise Refusal(r"say which norm of this vector is meant: \|u\|_1 or \|u\|_2", term.place)
-        return entrywise(_CALLS[term.text], operands)
+        inside = term.parts[0]
+        is_set = inside.kind == "name" and inside.text[0].isupper() and self._is_usual(inside)
+        if term.text == "abs" and (operands[0].axes or is_set):
+            raise Refusal(r"say which norm of a vector is meant, \|u\|_1 or \|u\|_2; to count rows write n", term.place)
+        return entrywise(ATOMS[term.text], operands)
 
     def _power(self, term: Meaning) -> Shaped:
         base, exponent = term.parts
-        if (exponent.kind, exponent.text) == ("number", "2"):
-            if base.kind == "norm":
-                return self._norm(base, squared=True)
-            inner = base.parts[0] if (base.kind, base.text) == ("call", "abs") else base
-            if inner.kind == "name" and len((vector := self._tensor(inner)).axes) == 1:
-                advice = rf"{inner.text} has one value a row; write an index, or \|...\|^2 for the sum of squares"
-                self._over_rows.append((vector.axes[0], Refusal(advice, inner.place)))
-                return tensors.norm(vector, "2", squared=True)
-        if base.kind == "name" and self._tensor(base).axes[1:]:
-            raise Refusal("a matrix's inverse or power is not read; give it a name of its own", term.place)
-        return entrywise(t.Pow, [self.number(base), self.number(exponent)])
+        is_square = (exponent.kind, exponent.text) == ("number", "2")
+        if is_square and base.kind == "norm":
+            return self._norm(base, squared=True)
+        is_barred = is_square and (base.kind, base.text) == ("call", "abs")
+        inner = self._tensor(base.parts[0] if is_barred else base)
+        if inner.axes[1:] or (inner.axes and not is_square):
+            advice = f"give a matrix's inverse or power a name of its own; else {_TO_SCALAR}"
+            raise Refusal(f"only a number has a power; {advice}", term.place if inner.axes[1:] else self._culprit(base))
+        if inner.axes:
+            advice = r"this has one value a row; write an index, or \|...\|^2 for the sum of squares"
+            self._over_rows.append((inner.axes[0], Refusal(advice, self._culprit(base))))
+            return tensors.norm(inner, "2", squared=True)
+        return entrywise(t.Pow, [entrywise(t.Abs, [inner]) if is_barred else inner, self.number(exponent)])
 
     def _norm(self, term: Meaning, squared: bool = False) -> Shaped:
         (inside,) = term.parts
@@ -235,9 +261,9 @@ class Builder:
                 self._ranks.want(part, 2)
             for name in part.names():
                 is_weight = stem(name.text) == "C" and not (follows_row and leads_column)
-                if (follows_row or leads_column) and self._ranks.may_be_matrix(name) and not is_weight:
-                    advice = rf"add: where {name.text} \in \mathbb{{R}}, or \mathbb{{R}}^{{n \times n}} with its size"
-                    raise Refusal(f"is {name.text} a number or a matrix? To say so, {advice}", name.place)
+                is_between = leads_column or (follows_row and not name.parts)
+                if is_between and self._ranks.may_be_matrix(name) and not is_weight and not _is_within(name, part):
+                    raise _number_or_matrix(name.text + "_i" * bool(name.parts), "a number", name.place)
 
     def _find_partner(self, term: Meaning, position: int) -> None:
         """In β·xᵢ or w·zᵢ, where only one is known to be a vector, the model and the row both are."""
@@ -282,6 +308,8 @@ class Builder:
             self._symbols.axis(index)
         body = self._tensor(term.parts[0]) if term.text == "sum" else self.number(term.parts[0])
         guards = [self._tensor(guard) for guard in term.parts[1:]]
+        if term.joints == ("Σ",) and not guards and self._may_follow_matrix(term, body):
+            raise _number_or_matrix(f"Sigma_{term.binds[0].letter}", "a sum", term.place)
 
         def entry(setting: Setting, at: At) -> Tree:
             inner = self._symbols.within(term, setting, at)
@@ -290,6 +318,14 @@ class Builder:
             return sugar.comprehension(_BINDERS[term.text], body.entry(inner, at), loops)
 
         return Shaped(body.axes, entry, body.is_row)
+
+    def _may_follow_matrix(self, total: Meaning, body: Shaped) -> bool:
+        """Whether what stands after a Σ lacks its index, or is a vector with no number before it."""
+        inside = total.parts[0]
+        first = inside.parts[0] if inside.kind == "product" else inside
+        return not {*total.binds} <= {*inside.free} or bool(
+            body.axes and first.kind != "binder" and self._tensor(first).axes
+        )
 
     def _array(self, term: Meaning) -> Shaped:
         body = self._tensor(term.parts[0])
@@ -362,6 +398,18 @@ class Builder:
             return tree if is_whole else sugar.comprehension(t.ForAll, tree, [(index, []) for index in at])
 
         return scalar(build)
+
+
+def _number_or_matrix(name: str, other: str, place: Located) -> Refusal:
+    shown = f"\\{name}" if stem(name) in GREEK else name
+    advice = rf"for a matrix add: where {shown} \in \mathbb{{R}}^{{p \times p}}, with its own sizes"
+    rather = r"for a sum write \sum" if other == "a sum" else rf"for a number: where {shown} \in \mathbb{{R}}"
+    return Refusal(f"is {shown} {other} or a matrix? To say so, {advice}; {rather}", place)
+
+
+def _is_within(name: Meaning, factor: Meaning) -> bool:
+    """Whether an entry such as Kᵢⱼ is plainly a number of the factor: it has two indices, or stands under a sum."""
+    return len(name.parts) > 1 or (bool(name.parts) and factor.kind in ("binder", "cases", "call", "norm", "dot"))
 
 
 def _is_score(*factors: Meaning) -> bool:

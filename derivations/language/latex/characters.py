@@ -13,7 +13,10 @@ from derivations.language.latex.vocabulary import COMBINING, SIGNS
 from derivations.language.phrases import GREEK
 
 GROUP = "{}"
-_UNIT = re.compile(r"\\[a-zA-Z]+|\\.|%[^\n]*|\s+|.", re.DOTALL)
+# A comma before just three digits may part thousands.
+_DECIMAL_COMMA = r"(?<=[0-9])\{,\}(?![0-9]{3}(?![0-9]))(?=[0-9])|(?<=(?<![0-9])0)\{,\}(?=[0-9])"
+_ALIKE = {"{,}": ".", r"\_": "_", "&lt;": "<", "&gt;": ">", "&amp;": "&"}
+_UNIT = re.compile(_DECIMAL_COMMA + r"|&(?:lt|gt|amp);|\\[a-zA-Z]+|\\.|\s+|.", re.DOTALL)
 _INVISIBLE = "\ufeff\u200b\u2060\u2061\u2062"
 _VARIANTS = {"ε": r"\varepsilon", "ϵ": r"\epsilon", "φ": r"\varphi", "ϕ": r"\phi", "ℓ": r"\ell", "√": r"\sqrt"}
 
@@ -28,8 +31,10 @@ class Unit:
     inside: tuple[Unit, ...] = ()
 
 
-def units(text: str) -> tuple[Unit, ...]:
-    found = (Unit(match.group(), *match.span()) for match in _UNIT.finditer(text))
+def units(text: str, offset: int = 0) -> tuple[Unit, ...]:
+    """`offset` is where the text starts in a longer one."""
+    matches = _UNIT.finditer(text)
+    found = (Unit(_ALIKE.get(each[0], each[0]), offset + each.start(), offset + each.end()) for each in matches)
     flat: list[Unit] = []
     for script, run in groupby(found, _script):
         members = list(run)
@@ -39,10 +44,7 @@ def units(text: str) -> tuple[Unit, ...]:
             flat += [Unit(script, start, end), Unit(GROUP, start, end, inside)]
             continue
         for unit in members:
-            if unit.text[0] == "%":
-                if text[unit.start - 1 : unit.start].isdigit():
-                    raise Refusal("% starts a comment; put a space before it, or write the share as a number", unit)
-            elif unit.text in COMBINING and flat and flat[-1].text not in ("{", "}"):
+            if unit.text in COMBINING and flat and flat[-1].text not in ("{", "}"):
                 letter = flat.pop()
                 accent = Unit(COMBINING[unit.text], letter.start, unit.end)
                 flat.append(Unit(GROUP, letter.start, unit.end, (accent, letter)))

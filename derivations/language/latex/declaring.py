@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
-from derivations.language.latex.names import factors, letter_of
+from derivations.language.latex.lexicon import Sentence, Wording
+from derivations.language.latex.names import count_name, factors, letter_of
 from derivations.language.latex.ranges import Count, comparison, sides, span_of
-from derivations.language.latex.sections import Sections, Sentence
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
 from derivations.language.notation.declarations import Declarations
@@ -19,9 +20,10 @@ _SIGNS = {"+": ">=", "_+": ">=", "++": ">", "_++": ">"}
 class Declared:
     """Takes the memberships out of a statement's clauses; what is left to hold is in `clauses`."""
 
-    def __init__(self, statement: Sections, arguments: Declarations, assumed: set[str]) -> None:
-        self.arguments, self.has_targets = arguments, arguments.targets
-        self.names = set(assumed)  # of which something is said that only suits a value
+    def __init__(self, statement: Wording, arguments: Declarations, assumed: set[str]) -> None:
+        self.lexicon = lexicon = statement.lexicon
+        self.arguments, self.has_targets = arguments, arguments.targets or lexicon.has_targets
+        self.names = {*assumed, *lexicon.shapes}  # of which something is said that only suits a value
         self.listed: set[str] = set()  # those that have a set after "where"
         self.is_complete = False  # whether that is true of all names, as in what Problem.latex writes
         self.ranks: dict[str, int] = {}
@@ -34,6 +36,10 @@ class Declared:
         for ranges in statement.loose:
             for letter, count in ranges.counts:
                 self.counts[letter].append(count)
+        for clause in lexicon.sets:
+            self._take(clause)
+        self.listed.clear()
+        self.ranks |= {name: len(shape.axes) for name, shape in lexicon.shapes.items()}
         self.clauses = [left for clause in statement.clauses for left in self._take(clause)]
 
     def _take(self, clause: Sentence) -> list[Sentence]:
@@ -60,27 +66,30 @@ class Declared:
         self.names.add(name)
         self.indices[name] = [letter_of(index) for index in reference.indices]
         self.listed.update([name] if clause.section == "where" else [])
+        return [replace(clause, node=condition) for condition in self._member(name, subject, where)]
+
+    def _member(self, name: str, subject: Phrase, where: Phrase) -> list[Phrase]:
+        """Notes what the set says of the name, and returns the conditions that are left."""
+        indices = len(self.indices[name])
         is_real = where.base.matches("SET", "R") or where.base.matches("NAME", "R")
         if is_real or where.matches("NAME", *_SPACES):
-            conditions = self._space(name, subject, where, len(reference.indices), is_real)
+            conditions = self._space(name, subject, where, indices, is_real)
             self._labels(name, where, False)
-            return [replace(clause, node=condition) for condition in conditions]
-        if where.matches("SET", "N") or [part.text for part in where.walk()] == ["{}", "", "1", "∞"]:
-            if reference.indices or name in self._variables:
-                raise Refusal("only a count, such as n, can be said to be a whole number", clause.node)
-            self.whole_numbers.append(name)
-            return []
+            return conditions
         if where.base.kind == "bracket" and len(where.scripts) == 1 and where.scripts[0].kind == "SUP":
-            self._space(name, subject, where, len(reference.indices), True)
+            self._space(name, subject, where, indices, True)
             where = where.base
-        if count := span_of(where):
-            if name in self._variables:
-                raise Refusal("a variable takes real values; give it bounds", where)
-            self.lookups[name] = count
+        is_count = where.matches("SET", "N") or [part.text for part in where.walk()] == ["{}", "", "1", "∞"]
+        count = None if is_count else span_of(where)
+        if (is_count and indices) or ((is_count or count) and name in self._variables):
+            raise Refusal("only a count or a class is a whole number; a variable takes real values", where)
+        if is_count or count:
+            self.whole_numbers += [name] * is_count
+            self.lookups |= {name: count} if count else {}
             return []
         are_signs = where.matches("bracket", "{}") and _values(where) == {"-1", "+1"}
         self._labels(name, where, are_signs)
-        return [] if name == "y" and are_signs else [replace(clause, node=comparison(subject, "in", where))]
+        return [] if name == "y" and are_signs else [comparison(subject, "in", where)]
 
     def _labels(self, name: str, where: Phrase, are_signs: bool) -> None:
         if name == "y" and are_signs and self.has_targets:
@@ -96,10 +105,8 @@ class Declared:
                 conditions.append(comparison(subject, _SIGNS[script.text], replace(script, kind="NUMBER", text="0")))
             elif script.kind == "SUB" and inner.kind == "bound":
                 conditions.append(comparison(subject, inner.parts[0].text, inner.parts[1]))
-            elif script.kind == "SUP" and not letters and all(map(letter_of, factors(inner)[::2])):
-                if len(factors(inner)) % 2 == 0 or any(not sign.matches("TIMES", "×") for sign in factors(inner)[1::2]):
-                    raise Refusal(r"a size is one letter, as in \mathbb{R}^p or \mathbb{R}^{n \times p}", script)
-                letters = [letter_of(size) for size in factors(inner)[::2]]
+            elif script.kind == "SUP" and not letters and _is_shape(factors(inner)):
+                letters = [count_name(size) for size in factors(inner)[::2]]
             else:
                 raise Refusal(r"a size is one letter, as in \mathbb{R}^p or \mathbb{R}^{n \times p}", script)
         rank = indices + len(letters)
@@ -109,6 +116,11 @@ class Declared:
             raise Refusal(f"this does not fit what else is known of {name}; {advice}", where)
         self.spaces[name].append((letters, where))
         return conditions
+
+
+def _is_shape(parts: Sequence[Phrase]) -> bool:
+    """Whether this is p, or n × p."""
+    return len(parts) % 2 == 1 and all(map(count_name, parts[::2])) and all(sign.text == "×" for sign in parts[1::2])
 
 
 def _values(listing: Phrase) -> set[str]:

@@ -56,7 +56,7 @@ def pieces(tokens: list[Token]) -> tuple[list[Passage], list[Token]]:
     found: list[Passage] = []
     lead: list[Token] = []
     row = 0
-    run = list(_without_asides(_with_listing(without_remarks(_entries(_goals(tokens))))))
+    run = list(_without_asides(_with_listing(without_remarks(_unlabelled(entries(_goals(tokens)))))))
     for position, entry in enumerate(run):
         token = entry[0]
         row += token.gap is Gap.ROW or token.kind == "SEMICOLON"
@@ -97,7 +97,17 @@ def _with_listing(run: _Run) -> _Run:
     return [run[0], [replace(opener, kind="SUB", text="")], [opener, first, *listing, closer], *run[end:]]
 
 
-def _entries(tokens: Sequence[Token]) -> _Run:
+def _unlabelled(run: _Run) -> _Run:
+    """Without the (P) or "Primal problem:" before min or max."""
+    goal = next((place for place, entry in enumerate(run) if _head_length([entry])), 0)
+    label = [token.kind for entry in run[:goal] for token in entry]
+    is_marked = label[-1:] == ["COLON"] or (label and run[0][0].text in ("(", "[") and not run[1:goal])
+    is_word = set(label) <= {"WORD", "PROSE"}
+    return run[goal:] if (is_marked or is_word) and not {"RELATION", "FORALL", "IF"} & set(label) else run
+
+
+def entries(tokens: Sequence[Token]) -> _Run:
+    """Each is one token, or a whole bracket."""
     run: _Run = []
     depth = 0
     for token in tokens:
@@ -117,17 +127,16 @@ def _without_asides(run: _Run) -> Iterator[list[Token]]:
         before = run[position - 1][-1] if position else None
         if entry[0].kind == "SUB" and before and before.kind == "FORALL":
             continue
-        inner = _entries(entry[1:-1])
+        inner = entries(entry[1:-1])
         kinds = [each[0].kind for each in inner]
         is_round = entry[0].matches("OPEN", "(")
         ends_row = after is None or after.gap >= Gap.LINE or after.kind in _SEPARATORS
         leads = before is not None and before.kind in _SEPARATORS
         set_apart = leads or (before is not None and entry[0].gap >= Gap.LINE and before.ends_value)
         is_number = kinds == ["NUMBER"] or (kinds == ["NUMBER", "NAME"] and inner[1][0].text in "abcdef")
-        is_title = not before and len(kinds) <= 2 and after and after.kind in ("OPERATOR", "GOAL", "COLON")
         is_span = {"RELATION", "DOTS"} <= {*kinds} or _has_membership(inner)
         is_range = (is_span or kinds[:1] in (["FORALL"], ["IF"])) and "COLON" not in kinds
-        if is_round and (is_title or (is_number and ends_row and set_apart)):
+        if is_round and is_number and ends_row and set_apart:
             carried = entry[0].gap
         elif before and before.kind == "SUB" and position > 1 and run[position - 2][0].kind == "FORALL":
             yield from inner

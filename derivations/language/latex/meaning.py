@@ -25,11 +25,12 @@ class Meaning:
 
     | kind | parts |
     | --- | --- |
-    | number, ones, fact | none |
+    | number, ones, fact, known | none |
     | index | none; it is `index` |
     | name | its indices: index terms, or names that are lookups |
     | entry | a vector or a matrix, and then its indices |
     | add, minus, product, quotient, power, call, norm, dot, transpose, diag, semidefinite | the operands |
+    | derivative | the term and the variable |
     | binder | the body, and then any guards |
     | array | the entry at `binds` |
     | cases | a condition, its value, and the value otherwise |

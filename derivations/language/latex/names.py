@@ -36,7 +36,11 @@ def letter_of(node: Phrase) -> str:
 
 
 def count_name(node: Phrase) -> str:
-    """The spelling of a node that could end a range, such as n, n₁ or n₊. For any other, nothing."""
+    """The spelling of a node that could end a range, such as n, n₁, n₊ or n_samples. For any other, nothing."""
+    below = [atom for script in node.scripts if script.kind == "SUB" for atom in _atoms(script)]
+    is_word = [atom.kind for atom in below] == ["WORD"] or (below[2:] and all(atom.kind == "NAME" for atom in below))
+    if node.base.kind == "NAME" and len(node.scripts) == 1 and is_word:
+        return f"{node.base.text}_{''.join(atom.text for atom in below)}"
     if node.base.kind == "NAME" and len(node.scripts) == 1 and node.scripts[0].matches("MARK", *_MARKS):
         return f"{node.base.text}_{_MARKS[node.scripts[0].text]}"
     return node.text if node.kind == "WORD" else letter_of(node)
@@ -67,7 +71,7 @@ class Names:
 
     def __init__(self, formulas: Sequence[Phrase], ranged: Iterable[str], known: Collection[str]) -> None:
         named = [node for formula in formulas for node in formula.walk() if node.scripts and node.base.kind == "NAME"]
-        self.letters = set(ranged)
+        self.formulas, self.letters = formulas, set(ranged)
         for node in named:
             self.letters.update(self._plain_indices(node))
         self._families = {
@@ -104,6 +108,17 @@ class Names:
                         yield letter
                 elif letter not in ("", "T") and (_is_enclosed(script) or (is_data and script.kind == "SUB")):
                     yield letter
+
+    @property
+    def has_subscripts(self) -> bool:
+        """Whether the text writes xᵢ, and not x⁽ⁱ⁾."""
+        return (self._leading.get("x") or self._leading.get("y") or next(iter(self._leading.values()), "")) == "SUB"
+
+    def mentions(self, formula: Phrase) -> set[str]:
+        if formula.base.kind in ("NAME", "WORD"):
+            inner = (name for script in formula.scripts for name in self.mentions(script))
+            return {self.reference(formula).name, *inner}
+        return {name for part in formula.parts for name in self.mentions(part)}
 
     def is_index(self, node: Phrase) -> bool:
         return letter_of(node) in self.letters

@@ -63,6 +63,24 @@ def bound_letters(limits: Sequence[Phrase]) -> Iterator[str]:
             break
 
 
+def index_letters(formulas: Sequence[Phrase], ranged: Sequence[Phrase]) -> Iterator[str]:
+    """The letters that a range or a sum shows to be indices. `ranged` are the formulas that follow a "for all"."""
+    for node in formulas:
+        operands, signs = sides(node)
+        ends = (part.parts[1].kind for part in operands[-1].walk() if part.kind == "through")
+        if node in ranged or (signs in (["=="], ["in"]) and any(end != "SET" for end in ends)):
+            yield from bound_letters([node])
+    for node in (node for formula in formulas for node in formula.walk()):
+        if node.base.kind == "OPERATOR":
+            for limits in (script for script in node.scripts if script.kind == "SUB"):
+                yield from bound_letters(limits.parts)
+        elif node.kind == "bracket" and node.parts[0].kind in ("FORALL", "EXISTS"):
+            yield from bound_letters(node.parts[1:])
+        elif node.base.kind == "bracket":
+            below = (part for script in node.scripts for part in script.parts)
+            yield from bound_letters([part for part in below if sides(part)[1] == ["=="]])
+
+
 def is_range(node: Phrase, names: Names) -> bool:
     """Whether a formula speaks of indices themselves."""
     return any(all(map(names.is_index, _tuple(operand))) for operand in sides(node)[0])

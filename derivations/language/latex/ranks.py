@@ -46,7 +46,7 @@ class Ranks:
 
     def may_be_matrix(self, name: Meaning) -> bool:
         """Only a capital is taken for a matrix."""
-        return self._is_open(name) and name.text[0].isupper() and not name.parts
+        return self._is_open(name) and name.text[0].isupper()
 
     def _raise(self, names: Iterable[Meaning], rank: int) -> bool:
         before = dict(self.of)
@@ -66,7 +66,7 @@ class Ranks:
     def _bearers(self, term: Meaning, rank: int) -> list[Meaning]:
         """The names that would have to be vectors, or matrices."""
         if term.kind == "name":
-            is_matrix = self.may_be_matrix(term) and stem(term.text) != "C"
+            is_matrix = self.may_be_matrix(term) and not term.parts and stem(term.text) != "C"
             return [term] if is_matrix or (rank == 1 and self._is_open(term)) else []
         if term.kind in ("minus", "quotient", "transpose") or (term.kind, term.text) == ("binder", "sum"):
             return self._bearers(term.parts[0], rank)

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from derivations.errors import NotationError
-from derivations.language.latex.brackets import paired
-from derivations.language.latex.building import Builder
+from derivations.errors import NotationWarning
+from derivations.language.latex.bindings import Bindings
 from derivations.language.latex.conditions import refuse_lost_bars, refuse_run_together
 from derivations.language.latex.declaring import Declared
-from derivations.language.latex.meaning import Meaning, logic, outline
+from derivations.language.latex.formulas import Built, built, condition_of
+from derivations.language.latex.lexicon import Lexicon, Sentence
+from derivations.language.latex.macros import Macros
+from derivations.language.latex.meaning import Meaning, outline
 from derivations.language.latex.names import stem
 from derivations.language.latex.ranges import sides
-from derivations.language.latex.ranks import RankRaised, Ranks
-from derivations.language.latex.resolving import Bindings, Resolver
-from derivations.language.latex.scanning import scan
-from derivations.language.latex.sections import Sections, Sentence
-from derivations.language.latex.symbols import Symbols
-from derivations.language.latex.tokens import MAX_CHARACTERS, MAX_NAMES, Refusal
-from derivations.language.latex.variables import question_labels, refuse_unlisted
-from derivations.language.notation.declarations import Declarations, Names, Sizes, listed, name_list
+from derivations.language.latex.resolving import Resolver
+from derivations.language.latex.sections import Sections
+from derivations.language.latex.syntax import Phrase
+from derivations.language.latex.tokens import MAX_DOCUMENT, MAX_NAMES, Refusal, Token
+from derivations.language.latex.typed import Typed, conditions_in, is_latex, names_in, variable_names
+from derivations.language.latex.variables import refuse_unlisted, stands_as_targets
+from derivations.language.notation.declarations import Declarations, Names, Sizes, listed
 from derivations.language.notation.scope import Formulas
 from derivations.language.terms import Tree
-from derivations.language.text import pointing
+from derivations.language.trees import shapes
 
 
 @dataclass
@@ -35,6 +37,15 @@ class _Formula:
     is_given: bool = False
 
 
+class Reading(NamedTuple):
+    """The `arguments` of a Problem. `doubts_labels` says that y was read as labels, but stands as targets do."""
+
+    arguments: dict[str, Any]
+    built: Built
+    doubts_labels: bool
+    title: Phrase | None
+
+
 def read(
     text: str,
     over: Names,
@@ -42,36 +53,50 @@ def read(
     vectors: Names | Sizes = None,
     indices: Sizes = None,
     targets: Names = None,
+    macros: str = "",
     is_over_shared: bool = False,
-) -> dict[str, Any]:
+) -> Reading:
     """If `over` is shared with another problem, only those of its names count that this one has."""
-    if not isinstance(text, str):
-        raise NotationError(f"LaTeX must be a string, not {type(text).__name__}")
-    if len(text) > MAX_CHARACTERS:
-        raise NotationError(f"the text is {len(text):,} characters long; the limit is {MAX_CHARACTERS:,}")
-    given = listed(given)
-    arguments = Declarations(vectors, indices, targets)
-    assumed = Declarations(vectors, indices, targets, given)
-    try:
-        if not (tokens := paired(scan(text))):
-            raise NotationError("there is no formula in the text")
-        names, known = name_list(over, "over"), assumed.words - assumed.subscripts
-        statement = Sections(tokens, names, arguments.indices, {*known, *arguments.vectors})
-        if is_over_shared:
-            names = tuple(name for name in names if name in statement.mentioned)
-            statement = Sections(tokens, names, arguments.indices, {*known, *arguments.vectors})
+    known = Macros()
+    Typed(macros, known, MAX_DOCUMENT)  # only its definitions count
+    in_latex = [each for each in listed(given) if is_latex(each)]
+    given = [each for each in listed(given) if not is_latex(each)]
+    declared, assumed = Declarations(vectors, indices, targets), Declarations(vectors, indices, targets, given)
+    typed = Typed(text, known)
+    said = assumed.words - assumed.subscripts | {name for each in in_latex for name in names_in(each, known)}
+    names = variable_names(over, known)
+    with typed:
         is_pasted = "\\" not in text or any(sign in text for sign in "‖∥∑²")
-        found = _problem(statement, bool(names), is_pasted, arguments, known)
-    except Refusal as refusal:
-        raise pointing(str(refusal), text, refusal.start, refusal.end) from None
-    except RecursionError:
-        raise NotationError("the text is nested too deep") from None
-    return found | {"given": [*found["given"], *given], "vectors": vectors, "indices": indices}
+        found = problem_of(typed.tokens(), names, declared, said, Lexicon(), is_over_shared, is_pasted)
+    if found.doubts_labels:
+        advice = r'if it is any real number, pass targets="y", and if not, add to the text: where y_i = \pm 1'
+        warnings.warn(f"y is read as labels -1 and +1; {advice}", NotationWarning, stacklevel=3)
+    lexicon = Lexicon(shapes(*found.built.trees), found.built.counts, found.built.letters)
+    given += [tree for each in in_latex for tree in conditions_in(each, known, lexicon)]
+    found.arguments.update(given=[*found.arguments["given"], *given], vectors=vectors, indices=indices)
+    return found
 
 
-def _problem(
-    statement: Sections, has_over: bool, is_pasted: bool, arguments: Declarations, assumed: set[str]
-) -> dict[str, Any]:
+def problem_of(
+    tokens: list[Token],
+    over: Sequence[str],
+    arguments: Declarations,
+    assumed: set[str],
+    lexicon: Lexicon,
+    is_over_shared: bool,
+    is_pasted: bool = False,
+) -> Reading:
+    """`assumed` are the names that conditions from outside the text speak of."""
+    statement = Sections(tokens, over, arguments.indices, {*assumed, *arguments.vectors}, lexicon)
+    if is_over_shared and over:
+        over = [name for name in over if name in statement.mentioned]
+        over = [*dict.fromkeys([*statement.listed, *over])] if over and lexicon.is_document else over
+        statement = Sections(tokens, over, arguments.indices, {*assumed, *arguments.vectors}, lexicon)
+    _check_variables(statement)
+    return _problem(statement, bool(over), is_pasted, arguments, assumed)
+
+
+def _check_variables(statement: Sections) -> None:
     variables = statement.variables
     if not variables:
         advice = r'write \min_{w, b}, say, or pass over="w, b"'
@@ -83,6 +108,12 @@ def _problem(
         if name not in variables and name in statement.mentioned:
             everything = ", ".join(dict.fromkeys([*statement.listed, *variables]))
             raise Refusal(f'{name} is listed here as a variable too; name them all, as in over="{everything}"', place)
+
+
+def _problem(
+    statement: Sections, has_over: bool, is_pasted: bool, arguments: Declarations, assumed: set[str]
+) -> Reading:
+    variables = statement.variables
     declared = Declared(statement, arguments, assumed)
     for clause in declared.clauses:
         refuse_run_together(clause.node, set(map(stem, variables)))
@@ -90,7 +121,7 @@ def _problem(
         refuse_lost_bars(node, node is statement.goal.objective and statement.goal.head.text == "max")
     resolver = Resolver(statement, declared)
     objective = resolver.value(statement.objective, Bindings())
-    formulas = [_Formula(clause, _condition(clause, resolver)) for clause in declared.clauses]
+    formulas = [_Formula(clause, condition_of(clause, resolver)) for clause in declared.clauses]
     formulas = [formula for formula in formulas if not _defines_positive_part(formula, variables)]
     resolver.finish()
     terms = [objective, *(formula.term for formula in formulas)]
@@ -98,7 +129,6 @@ def _problem(
     if len(names) > MAX_NAMES:
         raise Refusal(f"this has more than {MAX_NAMES} names, which is the limit", statement.goal.head)
     declared.is_complete = names <= declared.listed
-    _refuse_two_maps(terms)
     _find_assumptions(formulas, variables, declared.is_complete)
     if not has_over and not declared.is_complete:
         said = [formula.term for formula in formulas if formula.clause.section == "given"]
@@ -106,25 +136,13 @@ def _problem(
         doubtful = [formula.term for formula in formulas if not formula.is_given or _may_bound_variable(formula)]
         refuse_unlisted(objective, doubtful, variables, data)
     _refuse_hidden_guards(objective, formulas)
-    tree, *conditions = _trees(terms, declared, variables)
+    tree, *conditions = (found := built(terms, declared, statement)).trees
     constraints, given = _gathered(formulas, conditions)
     sense = {"min": "minimize", "max": "maximize"}[statement.goal.head.text]
-    if not declared.has_targets and "y" not in declared.names:
-        question_labels(terms)
+    doubts_labels = not declared.has_targets and "y" not in declared.names and stands_as_targets(terms)
     targets = "y" if declared.has_targets else None
-    return {sense: tree, "over": variables, "subject_to": constraints, "given": given, "targets": targets}
-
-
-def _condition(clause: Sentence, resolver: Resolver) -> Meaning:
-    free: dict[str, Meaning] = {}
-    term = resolver.condition(clause.node, Bindings(free=free))
-    for ranges in clause.ranges:
-        if guards := [resolver.condition(guard, Bindings(free=free)) for guard in ranges.guards]:
-            term = logic("=>", [logic("and", guards, clause.node), term], clause.node)
-    for letter, end in (each for ranges in clause.ranges for each in ranges.counts):
-        if letter in free and (index := free[letter].index):
-            index.counts.append(end)
-    return term
+    stated = {sense: tree, "over": variables, "subject_to": constraints, "given": given, "targets": targets}
+    return Reading(stated, found, doubts_labels, statement.title)
 
 
 def _defines_positive_part(formula: _Formula, variables: Sequence[str]) -> bool:
@@ -137,14 +155,6 @@ def _defines_positive_part(formula: _Formula, variables: Sequence[str]) -> bool:
     if first != second:
         raise Refusal("[z]_+ always means max(0, z); for anything else define a function, such as h(z)", left)
     return True
-
-
-def _refuse_two_maps(terms: Sequence[Meaning]) -> None:
-    rows = [name for term in terms for name in term.names() if name.text == "x"]
-    for row in rows:
-        if set(row.joints) - {"X"} != set(rows[0].joints) - {"X"}:
-            advice = "a mapped row is read as the row itself, so give one of the two a letter of its own, such as z_i"
-            raise Refusal(f"x occurs both with and without this feature map; {advice}", row.place)
 
 
 def _find_assumptions(formulas: Sequence[_Formula], variables: Sequence[str], is_complete: bool) -> None:
@@ -175,28 +185,6 @@ def _refuse_hidden_guards(objective: Meaning, formulas: Sequence[_Formula]) -> N
             raise Refusal(f"it is not clear what this condition is for; {advice}", formula.clause.node)
         if formula.clause.section == "constraints" and not own & {*names, "y", "n"}:
             raise Refusal("nothing else in the problem has this; take it out, or mend its name", formula.clause.node)
-
-
-def _trees(terms: Sequence[Meaning], declared: Declared, variables: Sequence[str]) -> list[Tree]:
-    """Builds all formulas again whenever one shows a name to be a vector, which may also mend another's fault."""
-    ranks = Ranks(terms, declared.ranks, declared.arguments.vectors)
-    ranks.lookups |= {*declared.lookups, *declared.arguments.lookups}
-    while True:
-        symbols = Symbols(declared, ranks, variables, terms[0].place)
-        builder, built, refusals = Builder(symbols), [], []
-        try:
-            for term in terms:
-                try:
-                    built.append(builder.condition(term) if term.is_condition else builder.number(term))
-                except Refusal as refusal:
-                    refusals.append(refusal)
-            if refusals:
-                builder.find_vectors()
-                raise refusals[0]
-            builder.finish()
-        except RankRaised:
-            continue
-        return [tensor.entry(symbols.setting(term), ()) for term, tensor in zip(terms, built, strict=True)]
 
 
 def _gathered(formulas: Sequence[_Formula], trees: Sequence[Tree]) -> tuple[dict[Any, Tree], list[Tree]]:

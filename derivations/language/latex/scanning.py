@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from string import ascii_letters
 
+from derivations.language.atoms import ATOMS
 from derivations.language.latex import vocabulary as known
 from derivations.language.latex.characters import GROUP, Unit, units
 from derivations.language.latex.remarks import remark_in
@@ -21,12 +23,16 @@ _STRESSED = re.compile(rf"\*\*({_PHRASE.pattern}:?)\*\*", re.IGNORECASE)  # as i
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
 _BLANKS = (Gap.SPACE, Gap.THIN, Gap.MEDIUM, Gap.LINE)
 _PAIRS = {"<=": "<=", ">=": ">=", ":=": "==", "==": "==", "!=": "!="}
-_WORDS_ADVICE = r"say it in symbols, as in \forall i: y_i = 1, or take it out"
+_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\cal": r"\mathcal"}
+# A word with a letter of another alphabet, an abbreviation such as u.d.N., or a reference.
+_FOREIGN = re.compile(r"""[a-zA-Z]*([À-ÖØ-öø-ɏЀ-ۿ぀-鿿가-힣]|\\["'`^~])|([a-zA-Z]\. ?){2}|\\(eq|c)?ref""")
 
 
-def scan(text: str) -> list[Token]:
-    scanner = _Scanner(text)
-    scanner.read(units(_STRESSED.sub(r"  \1  ", text)))
+def scan(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+    """The tokens of a part of `text`, whose macros are written out. Words that are not known become PROSE."""
+    part = _STRESSED.sub(r"  \1  ", text[start:end])
+    scanner = _Scanner(part, start)
+    scanner.read(units(part, start))
     return scanner.tokens
 
 
@@ -43,13 +49,35 @@ def _gap(unit: Unit) -> Gap | None:
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, offset: int) -> None:
         self.tokens: list[Token] = []
-        self._text, self._lines_matter = text, "\\\\" not in text
+        self._text, self._offset, self._lines_matter = text, offset, "\\\\" not in text
         self._gap = Gap.NONE
         self._depth = 0
         self._in_script = False
         self._spellings: dict[str, str] = {}
+        self._actions = {
+            spelling: action for action, spellings in self._known_actions().items() for spelling in spellings
+        }
+
+    def _known_actions(self) -> dict[Callable[[Unit, deque[Unit]], None], Iterable[str]]:
+        return {
+            self._group: [GROUP],
+            self._scripts: "^_",
+            self._letters: ascii_letters,
+            self._digits: "0123456789.",
+            self._greek: [f"\\{name}" for name in (*GREEK, *known.VARIANTS)],
+            self._delimiter: (*known.LEFT, *known.RIGHT),
+            self._fraction: (*known.FRACTIONS, r"\sqrt"),
+            self._environment: (r"\begin", r"\end"),
+            self._brace: (r"\underbrace", r"\overbrace"),
+            self._marked_sign: (r"\not", r"\stackrel", r"\overset"),
+            self._switch: _SWITCHES,
+            self._bold: known.BOLD,
+            self._accent: known.ACCENTS,
+            self._blackboard: (r"\mathbb", r"\mathbbm", r"\mathds", r"\Bbb"),
+            self._upright: (*known.TEXT, *known.UPRIGHT, r"\mathit"),
+        }
 
     def add(self, kind: str, text: str, place: Located, last: Located | None = None) -> None:
         self.tokens.append(Token(kind, text, place.start, (last or place).end, self._gap))
@@ -74,11 +102,11 @@ class _Scanner:
             self._unit(rest.popleft(), rest)
         self._depth -= 1
 
-    def _enclose(self, run: Sequence[Unit], place: Located, brackets: Sequence[str] = ("arg", "arg")) -> None:
-        self.add("OPEN", brackets[0], run[0] if run else place)
+    def _enclose(self, run: Sequence[Unit], place: Located) -> None:
+        self.add("OPEN", "arg", run[0] if run else place)
         self.read(run)
         self._gap = Gap.NONE
-        self.add("CLOSE", brackets[1], run[-1] if run else place)
+        self.add("CLOSE", "arg", run[-1] if run else place)
 
     def _unit(self, unit: Unit, rest: deque[Unit]) -> None:
         text = unit.text
@@ -86,111 +114,106 @@ class _Scanner:
             self._space(gap)
             if text == "\\\\" and (length := re.match(r"\*?\[ ?-?[0-9.]+ ?[a-z]{2}\]", _ahead(rest, 12))):
                 _take(rest, length.end())
-        elif text == GROUP:
-            if not unit.inside and rest and rest[0].text in ("^", "_"):
-                raise Refusal("a script must follow what it belongs to; write w^T for a transpose", unit, rest[0])
-            first = len(self.tokens)
-            self.read(unit.inside)
-            if rest and rest[0].text in ("^", "_") and _is_open_ended(self.tokens[first:]):
-                raise Refusal("braces do not show in print, so it is unclear what this script is on; use ( )", rest[0])
-        elif text in ("^", "_"):
-            self._script(text, unit, self._script_argument(unit, rest))
-        elif text.isascii() and text.isalpha():
-            rest.appendleft(unit)
-            self._letters(rest)
-        elif text in "0123456789." and (number := _NUMBER.match(text + _ahead(rest, 500))):
-            self.add("NUMBER", number.group(), unit, [unit, *_take(rest, number.end() - 1)][-1])
-            if re.match("[eE][-+−]?[0-9]", _ahead(rest, 3)):
-                raise Refusal(r"write such a number as 0.001 or 10^{-3}, and a product with \cdot", unit, rest[1])
-        elif text == "." and (dots := re.match(r"( ?\.)+", _ahead(rest, 8))):
-            self.add("DOTS", "", unit, _take(rest, dots.end())[-1])
+        elif action := self._actions.get(text):
+            action(unit, rest)
         elif rest and text + rest[0].text in _PAIRS:
             self.add("RELATION", _PAIRS[text + rest[0].text], unit, rest.popleft())
         elif text == "!" and self.tokens and self.tokens[-1].matches("OPERATOR", "min", "max"):
             self.tokens[-1] = replace(self.tokens[-1], end=unit.end)  # as in f → min!
         elif text in known.SIGNS:
             self.add(*known.SIGNS[text], unit)
-        elif (name := known.VARIANTS.get(text[1:], text[1:])) in GREEK:
-            if self._spellings.setdefault(name, text) != text:
-                raise Refusal(f"both {self._spellings[name]} and {text} occur; keep one, or rename the other", unit)
-            self.add("NAME", name, unit)
         else:
-            self._command(unit, rest)
+            raise Refusal(rf"{text} is not read; write out what it stands for, or define it with \newcommand", unit)
 
-    def _command(self, unit: Unit, rest: deque[Unit]) -> None:
-        text = unit.text
-        if text in (*known.IGNORED, r"\operatorname") and rest and rest[0].text == "*":
-            rest.popleft()
-        if text in known.PREAMBLE and (options := re.match(r"\[[^]]*\]", _ahead(rest, 200))):
-            _take(rest, options.end())
-        if text in known.IGNORED:
-            _argument(unit, rest)
-            self._space(known.IGNORED[text])
-        elif text in known.LEFT or text in known.RIGHT:
-            self._delimiter(text in known.LEFT, unit, _argument(unit, rest))
-        elif text in known.FRACTIONS:
+    def _group(self, unit: Unit, rest: deque[Unit]) -> None:
+        first = len(self.tokens)
+        self.read(unit.inside)
+        is_adrift = not unit.inside and not (self.tokens and self.tokens[-1].kind == "OPERATOR")
+        if _ahead(rest, 1) in ("^", "_") and (is_adrift or _is_open_ended(self.tokens[first:])):
+            raise Refusal("braces do not show in print, so it is unclear what this script is on; use ( )", rest[0])
+
+    def _digits(self, unit: Unit, rest: deque[Unit]) -> None:
+        if number := _NUMBER.match(unit.text + _ahead(rest, 500)):
+            self.add("NUMBER", number.group(), unit, [unit, *_take(rest, number.end() - 1)][-1])
+            if re.match("[eE][-+−]?[0-9]", _ahead(rest, 3)):
+                raise Refusal(r"write such a number as 0.001 or 10^{-3}, and a product with \cdot", unit, rest[1])
+        elif dots := re.match(r"( ?\.)+", _ahead(rest, 8)):
+            self.add("DOTS", "", unit, _take(rest, dots.end())[-1])
+        else:
+            self.add("PERIOD", "", unit)
+
+    def _greek(self, unit: Unit, _: deque[Unit]) -> None:
+        name = known.VARIANTS.get(unit.text[1:], unit.text[1:])
+        if self._spellings.setdefault(name, unit.text) != unit.text:
+            raise Refusal(f"both {self._spellings[name]} and {unit.text} occur; keep one, or rename the other", unit)
+        self.add("NAME", name, unit)
+        self.tokens[-1] = replace(self.tokens[-1], is_sigma=name == "Sigma")
+
+    def _fraction(self, unit: Unit, rest: deque[Unit]) -> None:
+        if unit.text != r"\sqrt":
             self.add("FRAC", "", unit)
             self._enclose(_argument(unit, rest), unit)
             self._enclose(_argument(unit, rest), unit)
-        elif text == r"\sqrt" and _ahead(rest, 1) != "[":
+        else:  # the degree of another root stays in the way of the parser
             self.add("SQRT", "", unit)
-            self._enclose(self._script_argument(unit, rest), unit)
-        elif text in (r"\norm", r"\abs"):
-            self._enclose(_argument(unit, rest), unit, "‖‖" if text == r"\norm" else "||")
-        elif text in (r"\begin", r"\end"):
-            self._environment(unit, rest)
-        elif text == r"\underset":
-            below = _argument(unit, rest)
-            self.read(_argument(unit, rest))
-            self._script("_", unit, below)
-        elif text in (r"\underbrace", r"\overbrace"):
-            self.read(_argument(unit, rest))
-            if script := re.match(r" ?[_^]", _ahead(rest, 2)):
-                _take(rest, script.end())
-                _argument(unit, rest)
-        elif text in (r"\not", r"\stackrel", r"\overset"):
-            is_known = text == r"\not" or re.search("def|Delta|triangle", self._source(_argument(unit, rest)))
-            if not is_known or _spelled(_argument(unit, rest)) != "=":
-                raise Refusal(r"this sign is not known; write one of = \ne \le \ge < >", unit)
-            self.add("RELATION", "!=" if text == r"\not" else "==", unit)
-        else:
-            self._font(unit, rest)
+            if _ahead(rest, 1) != "[":
+                self._enclose(self._script_argument(unit, rest), unit)
+            else:
+                self.add("PROSE", "", rest[0])
 
-    def _font(self, unit: Unit, rest: deque[Unit]) -> None:
-        text, first = unit.text, len(self.tokens)
-        switches = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\cal": r"\mathcal"}
-        if text in switches:
-            rest = deque([Unit(GROUP, unit.start, unit.end, tuple(_take(rest, len(rest))))])
-            text = switches[text]
-        if text in known.BOLD:
-            self.read(_argument(unit, rest))
-        elif text in known.ACCENTS:
-            self.read(_argument(unit, rest))
-            kinds = [token.kind for token in self.tokens[first:]]
-            if text == r"\overline" and kinds == ["NUMBER", "COMMA", "NAME"]:  # the range from 1 to n
-                self.tokens[-2] = replace(self.tokens[-2], kind="DOTS")
-                return
-            if kinds[:1] != ["NAME"] or kinds[1:2] not in ([], ["SUB"], ["SUP"]) or kinds[1:].count("NAME") > 1:
-                raise Refusal(f"{text} is read on one letter only, where it makes a new name", unit)
-            self.tokens[first] = replace(self.tokens[first], text=f"{self.tokens[first].text}_{known.ACCENTS[text]}")
-        elif text in (r"\mathbb", r"\mathbbm", r"\mathds", r"\Bbb"):
-            inside = _argument(unit, rest)
-            if (letter := _spelled(inside).strip()) not in ("R", "N", "1", "I"):
-                raise Refusal(r"of such letters, only \mathbb{R} and the indicator \mathbb{1} are read", unit)
-            self.add(*(("SET", letter) if letter in "RN" else ("FUNCTION", "indicator")), unit, inside[-1])
-        elif text in (*known.TEXT, *known.UPRIGHT, r"\mathit"):
-            self._upright(unit, _argument(unit, rest))
-        else:
-            raise Refusal(f"{text} is not read, and macros are not expanded; write out what it stands for", unit)
-        if text in (*known.BOLD, r"\textbf"):
-            self.tokens[first:] = [replace(token, bold=True) for token in self.tokens[first:]]
+    def _brace(self, unit: Unit, rest: deque[Unit]) -> None:
+        self.read(_argument(unit, rest))
+        if script := re.match(r" ?[_^]", _ahead(rest, 2)):
+            _take(rest, script.end())
+            self._script_argument(unit, rest)
+
+    def _marked_sign(self, unit: Unit, rest: deque[Unit]) -> None:
+        """What stands above a sign, such as "def", "!" or the number of an equation, is a remark."""
+        is_denied, first = unit.text == r"\not", len(self.tokens)
+        if not is_denied:
+            _argument(unit, rest)
+        self.read(_argument(unit, rest))
+        signs = [token.text if is_denied else token.kind for token in self.tokens[first:]]
+        if signs not in (["=="], ["RELATION"], ["IMPLIES"], ["IFF"], ["TO"]):
+            raise Refusal(r"this sign is not known; write one of = \ne \le \ge < >", unit)
+        if is_denied:
+            self.tokens[-1] = replace(self.tokens[-1], text="!=")
+
+    def _switch(self, unit: Unit, rest: deque[Unit]) -> None:
+        whole = Unit(GROUP, unit.start, unit.end, tuple(_take(rest, len(rest))))
+        self._unit(replace(unit, text=_SWITCHES[unit.text]), deque([whole]))
+
+    def _bold(self, unit: Unit, rest: deque[Unit]) -> None:
+        first = len(self.tokens)
+        self.read(self._script_argument(unit, rest, is_script=False))
+        self.tokens[first:] = [replace(token, bold=True) for token in self.tokens[first:]]
+
+    def _accent(self, unit: Unit, rest: deque[Unit]) -> None:
+        first = len(self.tokens)
+        self.read(self._script_argument(unit, rest, is_script=False))
+        kinds = [token.kind for token in self.tokens[first:]]
+        if unit.text == r"\overline" and kinds == ["NUMBER", "COMMA", "NAME"]:  # the range from 1 to n
+            self.tokens[-2] = replace(self.tokens[-2], kind="DOTS")
+            return
+        if kinds[:1] != ["NAME"] or kinds[1:2] not in ([], ["SUB"], ["SUP"]) or kinds[1:].count("NAME") > 1:
+            raise Refusal(f"{unit.text} is read on one letter only, where it makes a new name", unit)
+        letter = self.tokens[first]
+        self.tokens[first] = replace(letter, text=f"{letter.text}_{known.ACCENTS[unit.text]}", is_sigma=False)
+
+    def _blackboard(self, unit: Unit, rest: deque[Unit]) -> None:
+        inside = _argument(unit, rest)
+        if (letter := _spelled(inside).strip()) not in ("R", "N", "1", "I"):
+            raise Refusal(r"of such letters, only \mathbb{R} and the indicator \mathbb{1} are read", unit)
+        self.add(*(("SET", letter) if letter in "RN" else ("FUNCTION", "indicator")), unit, inside[-1])
 
     def _source(self, run: Sequence[Located]) -> str:
-        return self._text[run[0].start : run[-1].end] if run else ""
+        return self._text[run[0].start - self._offset : run[-1].end - self._offset] if run else ""
 
-    def _upright(self, unit: Unit, inside: Sequence[Unit]) -> None:
+    def _upright(self, unit: Unit, rest: deque[Unit]) -> None:
         """Words, but for what Problem.latex writes: a long name or tag, a constraint's key, and a legend's remark."""
-        source = self._source(inside)
+        if unit.text == r"\operatorname" and _ahead(rest, 1) == "*":
+            rest.popleft()
+        first, source = len(self.tokens), self._source(inside := _argument(unit, rest))
         name = source.replace(r"\_", "_").replace("'", "′")
         is_heading = PHRASES.get(name.lower(), ("",))[0] in ("GOAL", "ST", "WHERE")
         if unit.text == r"\mathit" and (re.fullmatch(r"\{[a-zA-Z]+\}", name) or (is_name(name) and not is_heading)):
@@ -205,11 +228,15 @@ class _Scanner:
             self.add("ST", "subject to", unit, inside[-1])
         elif source not in (" (not the constant)", " (of a separator)"):
             self._words(inside)
+        if unit.text == r"\textbf":
+            self.tokens[first:] = [replace(token, bold=True) for token in self.tokens[first:]]
 
-    def _delimiter(self, opens: bool, unit: Unit, argument: Sequence[Unit]) -> None:
+    def _delimiter(self, unit: Unit, rest: deque[Unit]) -> None:
+        opens, argument = unit.text in known.LEFT, _argument(unit, rest)
         spelling = "".join(part.text for part in argument)
         kind, text = known.SIGNS.get({"<": "⟨", ">": "⟩"}.get(spelling, spelling), ("", ""))
-        if text == "{" and self.tokens and self.tokens[-1].kind == "ST" and r"\right." in self._text[unit.end :]:
+        follows_heading = self.tokens and self.tokens[-1].kind == "ST"
+        if text == "{" and follows_heading and r"\right." in self._text[unit.end - self._offset :]:
             return  # it only gathers the constraints
         if kind in ("OPEN", "CLOSE", "BAR"):
             self.add(("OPEN" if opens else "CLOSE") if kind == "BAR" else kind, text, unit, argument[-1])
@@ -229,9 +256,9 @@ class _Scanner:
                 _argument(unit, rest)
 
     @staticmethod
-    def _script_argument(unit: Unit, rest: deque[Unit]) -> Sequence[Unit]:
+    def _script_argument(unit: Unit, rest: deque[Unit], is_script: bool = True) -> Sequence[Unit]:
         """As in TeX, but also x^(i), which is how plain text has it."""
-        if plain := re.match(r"\([^()]*\)", _ahead(rest, 40)):
+        if is_script and (plain := re.match(r"\([^()]*\)", _ahead(rest, 40))):
             return _take(rest, plain.end())
         argument = _argument(unit, rest)
         fonts = (*known.BOLD, *known.UPRIGHT, *known.TEXT, *known.ACCENTS, r"\mathit")
@@ -239,18 +266,18 @@ class _Scanner:
             return [argument[0], Unit(GROUP, unit.start, unit.end, tuple(_argument(argument[0], rest)))]
         return argument
 
-    def _script(self, sign: str, unit: Unit, argument: Sequence[Unit]) -> None:
+    def _scripts(self, unit: Unit, rest: deque[Unit]) -> None:
         """Marks such as * and ⊤ become tokens of their own, also where they share the braces with an index."""
+        sign, argument = unit.text, self._script_argument(unit, rest)
         first, outer, self._in_script, self._gap = len(self.tokens), self._in_script, True, Gap.NONE
         self.read(argument)
         self._in_script, self._gap = outer, Gap.NONE
         inside = self.tokens[first:]
         del self.tokens[first:]
         texts = [token.text for token in inside]
-        if sign == "_" and self._source(self.tokens[-1:]) == r"\Sigma":
-            self.tokens[-1] = replace(self.tokens[-1], kind="OPERATOR", text="sum")
-        elif sign == "_" and self.tokens and self.tokens[-1].kind == "NAME" and texts in (["min"], ["max"]):
-            inside = [replace(inside[0], kind="WORD")]
+        if sign == "_" and self.tokens and self.tokens[-1].kind == "NAME":
+            inside = [replace(inside[0], kind="WORD")] if texts in (["min"], ["max"]) else inside
+            texts = texts[:1] if texts in (["+", "1"], ["-", "1"]) else texts  # the class in C₊₁
         if texts in (["+"], ["-"], ["+", "+"], ["(", "*", ")"]):
             self.add("MARK", "".join(texts) if sign == "^" else "_" + "".join(texts), unit, inside[-1])
             return
@@ -264,8 +291,6 @@ class _Scanner:
             self.add("MARK", inside[0].text, inside[0])
         elif inside:
             self._script_of(sign, unit, inside)
-        elif not texts:
-            raise Refusal("this script is empty", unit)
 
     def _script_of(self, sign: str, unit: Unit, inside: list[Token]) -> None:
         self.add("SUP" if sign == "^" else "SUB", "", unit)
@@ -282,11 +307,13 @@ class _Scanner:
             length, token = phrase.end(), PHRASES[phrase.group().lower()]
         else:
             return False
-        self.add(*token, rest[0], _take(rest, length)[-1])
+        is_word = token[0] == "FUNCTION" and token[1] in ATOMS and ATOMS[token[1]].means  # a text may define its own
+        self.add("WORD" if is_word else token[0], token[1], rest[0], _take(rest, length)[-1])
         return True
 
-    def _letters(self, rest: deque[Unit]) -> None:
+    def _letters(self, unit: Unit, rest: deque[Unit]) -> None:
         """Letters in mathematics are a product, unless they spell a word."""
+        rest.appendleft(unit)
         word = re.split("[^a-zA-Z]", _ahead(rest, 40))[0]
         is_indices = self._in_script and word in ("ln", "if", "or")
         if (word[1:] or _ahead(rest, 2)[1:] == ".") and not is_indices and self._phrase(rest):
@@ -302,29 +329,37 @@ class _Scanner:
     def _words(self, inside: Sequence[Unit]) -> None:
         rest = deque(inside)
         while rest:
-            ahead = _ahead(rest, 200)
             if rest[0].text in ("$", r"\("):
-                opener = rest.popleft()
-                length = next((place for place, unit in enumerate(rest) if unit.text in ("$", r"\)")), None)
-                if length is None:
-                    raise Refusal("this formula in the text is never closed", opener)
-                self.read(_take(rest, length + 1)[:-1])
+                rest.popleft()
+                self.read(_take(rest, _length_until(rest, "$", r"\)")))
+                _take(rest, min(1, len(rest)))
                 self._space(Gap.MEDIUM)
-            elif self._phrase(rest):
-                continue
-            elif word := re.match("[a-zA-Z][a-zA-Z0-9]+|[a-zA-Z]", ahead):
-                run = _take(rest, word.end())
-                several = re.match("( [a-zA-Z]{2,})+", ahead[word.end() :])
-                after = ahead[word.end() + 1 :]
-                if several and not _PHRASE.match(after) and not remark_in(after):
-                    raise Refusal(f"these words are not understood; {_WORDS_ADVICE}", run[0], rest[several.end() - 1])
-                is_word = word.end() > 1 or (self._in_script and word.group() != "T")
-                self.add("WORD" if is_word else "NAME", word.group(), run[0], run[-1])
             elif rest[0].text.isspace():
                 rest.popleft()
                 self._space(Gap.MEDIUM)
-            else:
+            elif not (self._phrase(rest) or self._word(rest)):
                 self._unit(rest.popleft(), rest)
+
+    def _word(self, rest: deque[Unit]) -> bool:
+        """Takes one word that is not known, or as PROSE, all words up to the next formula."""
+        ahead = _ahead(rest, 200)
+        word = re.match("[a-zA-Z][a-zA-Z0-9]*", ahead)
+        after = ahead[word.end() :] if word else ""
+        goes_on = re.match(" [a-zA-Z]{2}", after) and not _PHRASE.match(after[1:]) and not remark_in(after[1:])
+        if goes_on or _FOREIGN.match(self._source([rest[0], rest[min(len(rest), 30) - 1]])):
+            run = _take(rest, _length_until(rest, "$", r"\(", "(", ")", ":"))
+            self.add("PROSE", "", run[0], [unit for unit in run if not unit.text.isspace()][-1])
+        elif word:
+            run = _take(rest, word.end())
+            is_word = word.end() > 1 or (self._in_script and word.group() != "T")
+            self.add("WORD" if is_word else "NAME", word.group(), run[0], run[-1])
+        else:
+            return False
+        return True
+
+
+def _length_until(rest: deque[Unit], *stops: str) -> int:
+    return next((place for place, unit in enumerate(rest) if unit.text in stops), len(rest))
 
 
 def _is_open_ended(tokens: Sequence[Token]) -> bool:

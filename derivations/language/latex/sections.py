@@ -3,64 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from derivations.language.latex.layout import Passage, pieces, take_goal
+from derivations.language.latex.lexicon import Definition, Lexicon, Sentence, Wording
 from derivations.language.latex.names import Names, factors, letter_of, stem
-from derivations.language.latex.ranges import Ranges, bound_letters, comparison, count_of, is_range, read_ranges, sides
+from derivations.language.latex.ranges import (
+    Ranges,
+    bound_letters,
+    comparison,
+    count_of,
+    index_letters,
+    is_range,
+    read_ranges,
+    sides,
+)
 from derivations.language.latex.syntax import Phrase, joined, parse
 from derivations.language.latex.tokens import Gap, Refusal, Token
 
 _FREE = ("w", "b", "theta", "beta", "rho")  # in "w, b, ξ ≥ 0", nobody means these to be positive
 
 
-@dataclass
-class Sentence:
-    """A condition, in the `section` "constraints", "where" or "given"."""
-
-    node: Phrase
-    section: str
-    row: int = -1
-    ranges: list[Ranges] = field(default_factory=list)
-    key: str | int | None = None
-
-
-@dataclass(frozen=True)
-class Definition:
-    """`name[indices](parameters) = body`; where there are no brackets, `parameters` is None."""
-
-    indices: tuple[Phrase, ...]
-    parameters: tuple[Phrase, ...] | None
-    body: Phrase
-
-
-class Sections:
+class Sections(Wording):
     """A problem in its parts, as syntax. `known` has the names that the caller's arguments mention."""
 
     def __init__(
-        self, tokens: list[Token], over: Sequence[str], letters: Collection[str], known: Collection[str]
+        self,
+        tokens: list[Token],
+        over: Sequence[str],
+        letters: Collection[str],
+        known: Collection[str],
+        lexicon: Lexicon,
     ) -> None:
         found, trailing = pieces(tokens)
         if not found:
             raise Refusal("there is no formula here", tokens[0])
         self.goal, position = take_goal(found)
         marks = ("COMMA", "PERIOD", "SEMICOLON", "KEY")
-        for token in found[0].lead:
-            if token.kind not in marks and not (position and token.kind in ("GIVEN", "WHERE")):
-                raise Refusal("the problem must start with min or max", token)
-        if stray := [token for token in trailing if token.kind not in marks]:
-            raise Refusal("a formula must follow this", stray[0])
+        leading = [token for token in found[0].lead if not (position and token.kind in ("GIVEN", "WHERE"))]
+        if stray := [token for token in (*leading, *trailing) if token.kind not in marks]:
+            raise Refusal(
+                "this stands outside the problem, which starts with min or max and ends in a formula", stray[0]
+            )
         parsed = [(piece, parse(piece.tokens)) for piece in found if piece is not found[position]]
         if self.goal.title and self.goal.head.kind == "GOAL" and all(_is_name(node) for _, node in parsed[:position]):
             del parsed[:position]  # the rest of the title in ŵ, b̂ = argmin
         self._start = found[position].tokens[0].start
         self.formulas = [self.goal.objective, *(node for _, node in parsed)]
         listing = list(self.goal.over.parts) if self.goal.over else []
-        self.names = Names([*self.formulas, *listing], {*letters, *self._ranged(parsed)}, {*known, *over})
+        ranged = [node for piece, node in parsed if piece.follows("FORALL")]
+        letters = {*letters, *lexicon.letters, *index_letters([*self.formulas, *lexicon.phrases], ranged)}
+        super().__init__(Names([*self.formulas, *listing, *lexicon.phrases], letters, {*known, *over}), lexicon)
         self.listed: dict[str, Phrase] = {}
-        self.clauses: list[Sentence] = []
-        self.definitions: dict[str, Definition] = {}
-        self.loose: list[Ranges] = []
+        self.title: Phrase | None = None
         self._defined_until = -1
         self._list_variables(listing)
         parsed = self._take_listing(parsed)
@@ -84,23 +79,7 @@ class Sections:
 
     @property
     def mentioned(self) -> set[str]:
-        return {name for formula in self.formulas for name in self._mentions(formula)}
-
-    def _ranged(self, parsed: list[tuple[Passage, Phrase]]) -> Iterator[str]:
-        for piece, node in parsed:
-            operands, signs = sides(node)
-            ends = (part.parts[1].kind for part in operands[-1].walk() if part.kind == "through")
-            if piece.follows("FORALL") or (signs in (["=="], ["in"]) and any(end != "SET" for end in ends)):
-                yield from bound_letters([node])
-        for node in (node for formula in self.formulas for node in formula.walk()):
-            if node.base.kind == "OPERATOR":
-                for limits in (script for script in node.scripts if script.kind == "SUB"):
-                    yield from bound_letters(limits.parts)
-            elif node.kind == "bracket" and node.parts[0].kind in ("FORALL", "EXISTS"):
-                yield from bound_letters(node.parts[1:])
-            elif node.base.kind == "bracket":
-                below = (part for script in node.scripts for part in script.parts)
-                yield from bound_letters([part for part in below if sides(part)[1] == ["=="]])
+        return {name for formula in self.formulas for name in self.mentions(formula)}
 
     def _take_listing(self, parsed: list[tuple[Passage, Phrase]]) -> list[tuple[Passage, Phrase]]:
         """The variables after the word "over"."""
@@ -164,7 +143,7 @@ class Sections:
                 raise Refusal("write the name of these variables once, without an index", node)
             yield first.base
         else:
-            yield from _both_stars(node)
+            yield from both_stars(node)
 
     def _variable(self, node: Phrase) -> str:
         if node.base.kind not in ("NAME", "WORD") or (reference := self.names.reference(node)).rest:
@@ -177,23 +156,17 @@ class Sections:
         if signs not in ([], ["=="]):
             raise Refusal(r"the objective compares; put \text{s.t.} before the constraints", objective.parts[1])
         for title in filter(None, (self.goal.title, operands[0] if signs else None)):
-            head, *rest = factors(title)
+            self.title, (head, *rest) = title, factors(title)
             members = head.entries if head.matches("bracket", "()", "{}") else [head]
             is_call = not rest[1:] and all(part.matches("bracket", "()", "[]") for part in rest)
             for member in members:
                 if not is_call or member.base.kind not in ("NAME", "WORD"):
                     raise Refusal("only a name, such as J(w), may stand before this = sign", title)
                 name = self.names.reference(member).name
-                elsewhere = any(name in self._mentions(formula) for formula in (operands[-1], *self.formulas[1:]))
+                elsewhere = any(name in self.mentions(formula) for formula in (operands[-1], *self.formulas[1:]))
                 if elsewhere and (title is not self.goal.title or name not in self.variables):
                     raise Refusal(f"{name} names the objective, and is used elsewhere; make this a constraint", member)
         return operands[-1]
-
-    def _mentions(self, formula: Phrase) -> set[str]:
-        if formula.base.kind in ("NAME", "WORD"):
-            inner = (name for script in formula.scripts for name in self._mentions(script))
-            return {self.names.reference(formula).name, *inner}
-        return {name for part in formula.parts for name in self._mentions(part)}
 
     def _lookups_apart(self, parsed: list[tuple[Passage, Phrase]]) -> list[tuple[Passage, Phrase]]:
         """In "cᵢ, k ∈ {1, ..., K}", gives the set to cᵢ too, which is no index."""
@@ -215,7 +188,7 @@ class Sections:
         ahead: list[tuple[int, Ranges]] = []
         for piece, node in parsed:
             previous = run[-1][0] if run else listed[-1][0] if listed else None
-            if self._is_condition_of_range(piece, node, run) or (previous and _picks_class(previous, piece, node)):
+            if self._is_condition_of_range(piece, node, run) or (previous and picks_class(previous, piece, node)):
                 if listed and not run:
                     self._add(listed, section, ahead)
                     listed = []
@@ -247,7 +220,7 @@ class Sections:
             raise Refusal(r"only an index can run; write \forall i, or for some rows \forall i: t_i = 1, say", node)
         if piece.follows("FORALL") or piece.follows("IF") or is_range(node, self.names):
             return True
-        varies = self._mentions(node) & {*self.variables}
+        varies = self.mentions(node) & {*self.variables}
         if not run or piece.row != run[-1][0].row or varies or self._definition(node, "where"):
             return False
         if piece.follows("AND") or piece.follows("WHERE"):
@@ -255,7 +228,7 @@ class Sections:
             is_near = not piece.follows("COMMA") and piece.gap < Gap.WIDE and sides(node)[1] != ["in"]
             if not (is_near and set() < set(self.names.letters_in(node)) <= ranged):
                 return False
-            if not (run[-1][0].follows("IF", "if") or piece.follows("WHERE", "with") or "y" in self._mentions(node)):
+            if not (run[-1][0].follows("IF", "if") or piece.follows("WHERE", "with") or "y" in self.mentions(node)):
                 raise Refusal("write a colon before this if it picks some rows, and a comma if it holds for all", node)
             return True
         is_call = any(part.kind == "bracket" and part.text == "()" for part in node.walk())
@@ -321,7 +294,7 @@ class Sections:
         return found
 
     def _add(self, listed: list[tuple[Passage, Phrase]], section: str, ahead: list[tuple[int, Ranges]]) -> None:
-        for piece, node in _spread(listed):
+        for piece, node in spread(listed):
             if found := self._definition(node, section):
                 if self.definitions.setdefault(*found) is not found[1]:
                     raise Refusal(f"{found[0]} is defined twice", node)
@@ -329,7 +302,7 @@ class Sections:
             else:
                 bound, ranges = self._without_dots(node)
                 ranges += [each for row, each in ahead if row == piece.row]
-                self.clauses += [Sentence(each, section, piece.row, list(ranges)) for each in _both_stars(bound)]
+                self.clauses += [Sentence(each, section, piece.row, list(ranges)) for each in both_stars(bound)]
 
     def _without_dots(self, node: Phrase) -> tuple[Phrase, list[Ranges]]:
         """ξ₁, ..., ξₙ ≥ 0 is ξᵢ ≥ 0 for i = 1, ..., n."""
@@ -373,7 +346,7 @@ class Sections:
         return name not in ("C", "lambda") and calls > 0
 
 
-def _picks_class(before: Passage, piece: Passage, node: Phrase) -> bool:
+def picks_class(before: Passage, piece: Passage, node: Phrase) -> bool:
     """Whether this is a yᵢ = 1 beside a constraint. Nobody assumes that of all rows."""
     operands, signs = sides(node.parts[0] if node.matches("bracket", "()") else node)
     is_beside = piece.row == before.row and not piece.follows("AND") and not piece.follows("GIVEN")
@@ -386,7 +359,7 @@ def _about(node: Phrase, old: Phrase, new: Phrase) -> Phrase:
     return replace(node, parts=tuple(new if part is old else part for part in node.parts))
 
 
-def _both_stars(node: Phrase) -> list[Phrase]:
+def both_stars(node: Phrase) -> list[Phrase]:
     """ξ^(*) stands for ξ and for ξ*."""
 
     def version(part: Phrase, starred: bool) -> Phrase:
@@ -403,7 +376,7 @@ def _is_name(node: Phrase) -> bool:
     return node.base.kind == "NAME"
 
 
-def _spread(listed: list[tuple[Passage, Phrase]]) -> Iterator[tuple[Passage, Phrase]]:
+def spread(listed: list[tuple[Passage, Phrase]]) -> Iterator[tuple[Passage, Phrase]]:
     """Writes out a, b ≥ 0 and 0 ≤ a, b ≤ C, one condition for each name."""
     position = 0
     while position < len(listed):

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from derivations.language.latex.ranges import Count
 from derivations.language.latex.tokens import Located, Refusal
 from derivations.language.trees import primed
+
+_ROWS = "samples?|examples|obs|observations|points|rows|instances|train|data|total"
+_NAMED_COUNT = re.compile(f"[nNmM]_(?:(?P<n>{_ROWS})|(?P<p>features?|dims?))")
 
 
 @dataclass(eq=False)
@@ -30,7 +34,10 @@ class Axis:
 
 
 class Sizes:
-    def __init__(self, place: Located) -> None:
+    """`known` has the size that earlier formulas have given a letter."""
+
+    def __init__(self, place: Located, known: Mapping[str, str]) -> None:
+        self._known = known
         self.rows, self.features = Axis(place, "n"), Axis(place, "p")
         self.counted: dict[str, Axis] = {}
         self._axes: list[Axis] = []
@@ -44,7 +51,13 @@ class Sizes:
         if letter not in self.counted:
             self.counted[letter] = self.new(place)
             self.counted[letter].letter = letter
+            if (size := self.usual_size(letter)) in ("n", "p"):
+                self.unite(self.of_argument(size, place), self.counted[letter], place)
         return self.counted[letter]
+
+    def usual_size(self, letter: str) -> str:
+        said = _NAMED_COUNT.fullmatch(letter)
+        return self._known.get(letter) or (said and said.lastgroup) or ""
 
     def count(self, axis: Axis, count: Count) -> None:
         if self._firsts.setdefault(count.letter, count.first) != count.first:

@@ -12,11 +12,13 @@ from sympy import Symbol
 from derivations.language import terms as t
 from derivations.language.latex.declaring import Declared
 from derivations.language.latex.meaning import IndexUse, Meaning
+from derivations.language.latex.names import stem
 from derivations.language.latex.ranges import Count
 from derivations.language.latex.ranks import Ranks
 from derivations.language.latex.sizes import Axis, Sizes
 from derivations.language.latex.tensors import At, NotWhole, Setting, Shaped, by_entry
 from derivations.language.latex.tokens import Located, Refusal
+from derivations.language.latex.vocabulary import ROW_COUNTS
 from derivations.language.notation.grammar import PLAIN_VECTORS, is_name
 from derivations.language.terms import Tree
 from derivations.language.trees import fresh_index, spellings
@@ -26,7 +28,8 @@ _USUAL_COUNTS = ("N", "m", "l", "ell")
 
 class Symbols:
     def __init__(self, declared: Declared, ranks: Ranks, variables: Collection[str], place: Located) -> None:
-        self.ranks, self.sizes, self.variables = ranks, Sizes(place), variables
+        self.ranks, self.sizes, self.variables = ranks, Sizes(place, declared.lexicon.counts), variables
+        self.lexicon = declared.lexicon
         self.stated = {*declared.names, *variables}
         self._declared = declared
         self._axes: dict[str, tuple[Axis, ...]] = {}
@@ -48,6 +51,10 @@ class Symbols:
         self._places[name] = place
         if name in ("x", "y"):
             sizes.unite(axes[0], sizes.rows, place)
+        for axis, size in zip(
+            axes, self.lexicon.shapes[name].axes if name in self.lexicon.shapes else (), strict=False
+        ):
+            sizes.unite(axis, sizes.of_argument(size, place), place)
         if length := self._declared.arguments.vectors.get(name):
             sizes.unite(axes[-1], sizes.of_argument(length, place), place)
         for letters, where in self._declared.spaces.get(name, ()):
@@ -84,7 +91,8 @@ class Symbols:
             axis = self._values[term.text] = self.sizes.new(term.place, "lookup")
             if count := self._declared.lookups.get(term.text):
                 self.sizes.count(axis, count)
-            if size := self._declared.arguments.lookups.get(term.text):
+            known = self.lexicon.shapes[term.text].symbol if term.text in self.lexicon.shapes else None
+            if size := known.size if isinstance(known, t.Lookup) else self._declared.arguments.lookups.get(term.text):
                 self.sizes.unite(axis, self.sizes.of_argument(size, term.place), term.place)
         return self._values[term.text], lambda setting: lookup.entry(setting, ())
 
@@ -128,6 +136,18 @@ class Symbols:
         for name in self._declared.spaces.keys() & {"x", "y", *PLAIN_VECTORS} - self._axes.keys():
             self.ranks.of.setdefault(name, 1)
             self._axes_of(name, self._declared.spaces[name][0][1])
+        numbers = {name for name, axes in self._axes.items() if not axes}
+        self._settle_ranges()
+        for letter in (*self._declared.whole_numbers, *filter(self.sizes.usual_size, numbers - self.stated)):
+            self.sizes.of_letter(letter, self._places.get(letter, self.sizes.rows.place))
+        taken = self._axes.keys() - (numbers & self.sizes.counted.keys())
+        self.sizes.settle(taken, has_data=bool(self._axes.keys() & {"x", "y"} or self.lexicon.shapes))
+        for name, axes in self._axes.items():
+            if message := self._misuse(name, axes):
+                raise Refusal(message, self._places[name])
+        self._refuse_shared_count()
+
+    def _settle_ranges(self) -> None:
         applied = set(self.sizes.counted)
         for axis, letter, _ in self._unsure:  # a range that nothing took is that of every index with its letter
             for count in self._declared.counts.get(letter, ()):
@@ -136,26 +156,18 @@ class Symbols:
         for axis, letter, own in self._unsure:
             alike = [count for index in self._indices if index.letter == letter for count in index.counts]
             self.sizes.suggest(axis, own or [*alike, *self._declared.counts.get(letter, ())])
-        for letter in self._declared.whole_numbers:
-            self.sizes.of_letter(letter, self.sizes.rows.place)
         tagged = {count.letter: count for _, _, own in self._unsure for count in own if count.place.scripts}
+        tagged = {letter: count for letter, count in tagged.items() if not self.sizes.usual_size(letter)}
         for letter, count in tagged.items():  # n₊ is read beside n₋ only, for a sample of its own
             if not letter.endswith("′") and (len(tagged) == 1 or letter == self.sizes.rows.letter):
                 raise Refusal("this may count only some rows; give a condition, as in i: y_i = 1", count.place)
-        numbers = {name for name, axes in self._axes.items() if not axes}
-        taken = self._axes.keys() - (numbers & self.sizes.counted.keys())
-        self.sizes.settle(taken, has_data=bool(self._axes.keys() & {"x", "y"}))
-        for name, axes in self._axes.items():
-            if message := self._misuse(name, axes):
-                raise Refusal(message, self._places[name])
-        self._refuse_shared_count()
 
     def _refuse_shared_count(self) -> None:
         """That xᵢ⁺ and xᵢ⁻ both take an i does not make them equally many, unless they stand in one term."""
         samples = {
             name: self._first_indices[name]
             for name, axes in self._axes.items()
-            if axes[1:] and axes[-1].root is self.sizes.features and name not in self.variables
+            if axes[1:] and axes[-1].root is self.sizes.features and name not in (*self.variables, *self.lexicon.shapes)
         }
         ranged = {*self._declared.arguments.indices, *(self._declared.counts if self._declared.is_complete else ())}
         for (other, others), (name, own) in permutations(samples.items(), 2):
@@ -175,8 +187,15 @@ class Symbols:
             return "n is kept for a count; take another letter here, or let n end the range"
         if name in _USUAL_COUNTS and not (axes or counts or rows.letter or name in self.stated):
             return rf"does {name} count the rows? Then write \sum_{{i=1}}^{{{name}}}; if not, add: where {name} > 0"
+        is_free = not (axes or counts or name in self.stated)
+        if is_free and stem(name) in ROW_COUNTS and stem(name) != name.rstrip("′"):
+            advice = r"Then write n, or a sum such as \sum_{i: y_i = 1} 1; if not, say after where that it is > 0"
+            return f"does {name} count rows? {advice}"
+        if is_free and name == "e":
+            return r"is e a number? Then add: where e \in \mathbb{R}; for the vector of ones write \mathbf{1}"
         whole = name.rstrip("0123456789")
-        if name not in (whole + "0", *self._declared.listed) and len(self._axes.get(whole, ())) > len(axes):
+        axes_of_whole = self.lexicon.shapes[whole].axes if whole in self.lexicon.shapes else self._axes.get(whole, ())
+        if name not in (whole + "0", *self._declared.listed, *self.lexicon.shapes) and len(axes_of_whole) > len(axes):
             return f"this could be one entry of {whole}, which a formula cannot single out; if not, rename it"
         if name in ("i", "j") and name not in self.stated:
             return f"{name} stands as a number; if it is an index, write it as in x_{name} or Q_{{ij}}"
@@ -184,6 +203,8 @@ class Symbols:
 
     def symbol(self, name: str) -> Symbol:
         axes = self._axes[name]
+        if name in self.lexicon.shapes:
+            return self.lexicon.shapes[name].symbol
         if name in self._values:
             return t.Lookup(name, self._values[name].root.size)
         if not axes:
@@ -206,8 +227,22 @@ class Symbols:
             self._spellings[key] = t.index(letter, size) if is_free else fresh_index(size, taken | others)
         return self._spellings[key]
 
+    @property
+    def renamed(self) -> dict[str, str]:
+        """The text's letter for each index that has got another."""
+        kept = {letter for (letter, _), tree in self._spellings.items() if letter == tree.name}
+        return {tree.name: letter for (letter, _), tree in self._spellings.items() if letter not in kept}
+
     def _reserved(self) -> set[str]:
-        return {"n", "x", "y", *PLAIN_VECTORS, *self._axes, *(axis.root.size for axis in self._indices.values())}
+        return {
+            "n",
+            "x",
+            "y",
+            *PLAIN_VECTORS,
+            *self.lexicon.shapes,
+            *self._axes,
+            *(axis.root.size for axis in self._indices.values()),
+        }
 
     def setting(self, formula: Meaning) -> Setting:
         """Where a whole formula is built: its free indices have their letters."""

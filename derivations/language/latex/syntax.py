@@ -14,6 +14,11 @@ from lark.lexer import Lexer
 from derivations.language.latex.tokens import MAX_NESTING, TOO_DEEP, Refusal, Token
 
 _UNSEEN = ("DOTS", "SETMINUS", "AND", "OR")
+_ADVICE = {
+    "DOTS": r"write a sum with \sum, and a range as i = 1, \dots, n",
+    "PROSE": r"say it in symbols, as in \forall i: y_i = 1, or take it out",
+    "PARTIAL": r"a derivative is read in a document, as \partial L / \partial b or \nabla_w L",
+}
 
 
 @dataclass(frozen=True)
@@ -106,8 +111,7 @@ def parse(tokens: Sequence[Token]) -> Phrase:
         try:
             parser.feed_token(fed)
         except lark.UnexpectedToken:
-            dots = r"write a sum with \sum, and a range as i = 1, \dots, n"
-            advice = dots if token.kind == "DOTS" else "is something missing before it?"
+            advice = _ADVICE.get(token.kind, "is something missing before it?")
             raise Refusal(f"this is not understood here; {advice}", token) from None
     try:
         return _node(parser.feed_eof())

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Protocol
 
 MAX_CHARACTERS = 20_000
+MAX_DOCUMENT = 500_000  # characters of a document, with all the files that it takes in
 MAX_NESTING = 40
 MAX_TERMS = 5_000  # symbols in one formula, once its definitions are written out
 MAX_NAMES = 100
@@ -40,6 +41,7 @@ class Token:
     end: int
     gap: Gap = Gap.NONE
     bold: bool = False
+    is_sigma: bool = False  # the letter Σ, which may stand for a sum
 
     def matches(self, kind: str, *texts: str) -> bool:
         return self.kind == kind and (not texts or self.text in texts)

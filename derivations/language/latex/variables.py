@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 
-from derivations.errors import NotationWarning
 from derivations.language.latex.meaning import Meaning
 from derivations.language.latex.names import stem
 from derivations.language.latex.tokens import Refusal
 
 PARAMETERS = ("C", "lambda", "nu")
-_USUAL_VARIABLES = ("w", "b", "theta", "beta", "xi", "zeta", "rho", "omega")
+USUAL_VARIABLES = ("w", "b", "theta", "beta", "xi", "zeta", "rho", "omega")
 
 
 def _summands(term: Meaning) -> Iterator[str]:
@@ -46,7 +44,7 @@ def refuse_unlisted(
         known = (*variables, *data, "x", "y", "n")
         return [name for name in term.names() if name.text not in known and stem(name.text) not in PARAMETERS]
 
-    stems = {*_USUAL_VARIABLES, *map(stem, variables)}
+    stems = {*USUAL_VARIABLES, *map(stem, variables)}
     summands = {name for constraint in constraints for name in _summands(constraint)}
     suspects = [name for name in open_names(objective) if name.text in summands]
     for formula in (objective, *constraints):
@@ -77,8 +75,8 @@ def _linear(term: Meaning) -> set[Meaning]:
     return {term} if (term.kind, term.text) == ("name", "y") else set()
 
 
-def question_labels(terms: Sequence[Meaning]) -> None:
-    """Warns if y is only used as targets or ranks are. The objective comes first in `terms`."""
+def stands_as_targets(terms: Sequence[Meaning]) -> bool:
+    """Whether y is only used as targets or ranks are. The objective comes first in `terms`."""
     nodes = [node for term in terms for node in term.walk()]
     as_targets = _linear(terms[0])
     for node in nodes:
@@ -88,6 +86,4 @@ def question_labels(terms: Sequence[Meaning]) -> None:
             raise Refusal(r"y is a label -1 or +1 unless the text says more, as in: where y_i \in \{0, 1\}", node.place)
         if node.kind in ("add", "minus") or (len(ys) > 1 and node.joints in (("<",), (">",))):
             as_targets |= ys
-    if as_targets and as_targets == _ys(*terms):
-        advice = r'if it is any real number, pass targets="y", and if not, add to the text: where y_i = \pm 1'
-        warnings.warn(f"y is read as labels -1 and +1; {advice}", NotationWarning, stacklevel=5)
+    return bool(as_targets) and as_targets == _ys(*terms)

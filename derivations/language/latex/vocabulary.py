@@ -24,7 +24,7 @@ SIGNS = by_spelling(
         ("RELATION", ">="): r"\ge \geq \geqslant \geqq ≥ ⩾ ≧",
         ("RELATION", "<"): r"< \lt",
         ("RELATION", ">"): r"> \gt",
-        ("RELATION", "=="): r"= \equiv \coloneqq \coloneq \triangleq \doteq ≡ ≔ ≜",
+        ("RELATION", "=="): r"= \equiv \coloneqq \coloneq \defeq \triangleq \doteq ≡ ≔ ≜",
         ("RELATION", "!="): r"\ne \neq ≠",
         ("RELATION", "⪰"): r"\succeq \succcurlyeq ⪰ ≽",
         ("RELATION", "⪯"): r"\preceq \preccurlyeq ⪯ ≼",
@@ -51,12 +51,14 @@ SIGNS = by_spelling(
         ("CLOSE", "‖"): r"\rVert",
         ("BAR", "|"): r"| \vert \mid ∣",
         ("BAR", "‖"): r"\| \Vert \parallel ‖ ∥",
-        ("OPERATOR", "sum"): r"\sum ∑ Σ",
+        ("OPERATOR", "sum"): r"\sum ∑",
         ("OPERATOR", "min"): r"\min \inf",
         ("OPERATOR", "max"): r"\max \sup",
         ("GOAL", "min"): r"\argmin \minimize \minimise",
         ("GOAL", "max"): r"\argmax \maximize \maximise",
         ("ARG", ""): r"\arg",
+        ("PARTIAL", "∂"): r"\partial ∂",
+        ("PARTIAL", "∇"): r"\nabla \bigtriangledown \triangledown ∇",
         ("FUNCTION", "log"): r"\log \ln",
         ("FUNCTION", "exp"): r"\exp",
         ("FUNCTION", "sign"): r"\sign \sgn",
@@ -64,8 +66,8 @@ SIGNS = by_spelling(
         ("SET", "R"): r"\R \Re \reals \RR ℝ",
         ("SET", "∞"): r"\infty ∞",
         ("TO", ""): r"\to \rightarrow \longrightarrow → ⟶",
-        ("IMPLIES", ""): r"\Rightarrow \implies \Longrightarrow ⇒ ⟹",
-        ("IFF", ""): r"\Leftrightarrow \iff \Longleftrightarrow ⇔ ⟺",
+        ("IMPLIES", ""): r"\Rightarrow \implies \Longrightarrow \therefore \leadsto \rightsquigarrow ⇒ ⟹ ∴",
+        ("IFF", ""): r"\Leftrightarrow \iff \Longleftrightarrow \leftrightarrow \longleftrightarrow ⇔ ⟺",
         ("AND", "∧"): r"\land \wedge ∧",
         ("OR", ""): r"\lor \vee ∨",
         ("NOT", ""): r"\neg \lnot ¬",
@@ -84,20 +86,16 @@ SPACES = {
         Gap.NONE: r"\! \negthinspace \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop "
         r"\mathrel \mathbin \mathord \mathclap \mathllap \mathrlap \smash \boxed \ensuremath \allowbreak \nobreak "
         r"\substack \middle \centering \noindent \mathstrut \scriptsize \LARGE \huge \Huge \displaybreak "
+        r"\negmedspace \negthickspace \hss \scriptscriptstyle \tiny \smallskip \medskip \bigskip "
         r"\big \Big \bigg \Bigg \bigm \Bigm \biggm \Biggm \small \large \Large \normalsize \footnotesize \strut \it",
         Gap.THIN: r"\, \thinspace",
-        Gap.MEDIUM: r"\; \: \> ~ \enspace \enskip \medspace \thickspace \space",
-        Gap.WIDE: r"\quad \qquad \hfill",
+        Gap.MEDIUM: r"\; \: \> ~ \enspace \enskip \medspace \thickspace \space \nobreakspace",
+        Gap.WIDE: r"\quad \qquad \hfill \hfil",
         Gap.CELL: "&",
         Gap.ROW: r"\\ \cr \newline $ \[ \] \( \)",
     }.items()
     for spelling in spellings.split()
 }
-# What these enclose is not mathematics; each leaves this much space.
-IGNORED = dict.fromkeys((r"\label", r"\tag", r"\color", r"\textcolor", r"\vphantom", r"\vspace"), Gap.NONE)
-PREAMBLE = (r"\documentclass", r"\usepackage")
-IGNORED |= dict.fromkeys(PREAMBLE, Gap.NONE)
-IGNORED |= dict.fromkeys((r"\hspace", r"\mspace", r"\phantom", r"\hphantom"), Gap.WIDE)
 
 LEFT = (r"\left", r"\bigl", r"\Bigl", r"\biggl", r"\Biggl", r"\mathopen", r"\mleft")
 RIGHT = (r"\right", r"\bigr", r"\Bigr", r"\biggr", r"\Biggr", r"\mathclose", r"\mright")

@@ -8,14 +8,15 @@ from sympy import Atom, Symbol
 
 from derivations.language import terms as t
 from derivations.language.atoms import Function
-from derivations.language.naming import LETTERS, Company, company, parts
+from derivations.language.naming import HAND, LETTERS, Company, company, parts
 from derivations.language.printing.notation import Level, Source
 from derivations.language.sugar import HALF
 from derivations.language.terms import Tree
-from derivations.language.trees import free_indices, subtrees
+from derivations.language.trees import free_indices, is_vector, subtrees
 
-_LOWERED = dict(zip("0123456789ijklmrs", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₗₘᵣₛ", strict=True))
+_LOWERED = dict(zip("0123456789ijklmnrst", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₗₘₙᵣₛₜ", strict=True))
 _RAISED = dict(zip("0123456789ijkldfgmnprs", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏˡᵈᶠᵍᵐⁿᵖʳˢ", strict=True))
+_MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "plus": "₊", "minus": "₋"}
 
 
 def _shifted(text: str, table: dict[str, str]) -> str | None:
@@ -37,6 +38,13 @@ def _is_filtered_sum(tree: Tree) -> bool:
     return False
 
 
+def _starts_with_vector(total: Tree) -> bool:
+    """Whether a sum of vectors lacks its index, or has no number in front."""
+    first = total.body.args[0] if isinstance(total.body, t.Mul) else total.body
+    is_bare = is_vector(first) and not isinstance(first, t.Sum)
+    return is_vector(total) and (is_bare or total.index.name not in free_indices(total.body))
+
+
 class Pretty(Source):
     """Plain text in the lecture's look."""
 
@@ -49,7 +57,8 @@ class Pretty(Source):
     member, reals, set_of, dots = "∈", "ℝ", "{{{}}}", "…"
 
     def __init__(self, company: Company) -> None:
-        self.company = company
+        self.company, self.hand = company, HAND.get()
+        self.subscripts = self.hand is not None and self.hand.subscripts
 
     def statement(self, condition: Tree) -> str:
         indices = () if isinstance(condition, t.Word) else free_indices(condition)
@@ -73,9 +82,18 @@ class Pretty(Source):
     def name(self, symbol: Symbol) -> str:
         if verbatim := self.company.verbatim(symbol.name):
             return verbatim
-        stem, digits, tag, primes = parts(symbol.name)
+        stem, digits, tag, primes = parts(self.letter(symbol))
+        if self.hand and tag in _MARKS:
+            return f"{LETTERS.get(stem, stem)}{_MARKS[tag]}{_shifted(digits, _LOWERED)}{primes}"
+        stem = "Sigma" if stem == "Σ" else stem  # which is the sign of a sum
         tag = "*" if tag == "star" else _shifted(tag, _LOWERED) or (tag and f"_{tag}")
         return f"{LETTERS.get(stem, stem)}{_shifted(digits, _LOWERED)}{tag}{primes}"
+
+    def letter(self, symbol: Symbol) -> str:
+        """The name, or the writer's own letter for a size or an index."""
+        letters = self.hand.letters if self.hand else {}
+        is_free = letters.get(symbol.name) not in self.company.values and symbol.name not in self.company.values
+        return letters.get(symbol.name, symbol.name) if is_free else symbol.name
 
     def word(self, word: str) -> str:
         return word.replace("_", " ")
@@ -108,6 +126,10 @@ class Pretty(Source):
         return self.at(a, Level.OR) + arrow + self.at(b, Level.OR), Level.CASES
 
     def indexed(self, family: Symbol, indices: tuple[Tree, ...]) -> tuple[str, Level]:
+        if self.subscripts:
+            shown, name = [*map(self.at, indices)], self.name(family)
+            lowered = _shifted("".join(shown), _LOWERED) if all(len(each) == 1 for each in shown) else None
+            return name + (lowered or f"_{{{','.join(shown)}}}"), Level.ATOM
         raised = not indices[1:] and _shifted(self.at(indices[0]), _RAISED)
         return (f"{self.name(family)}⁽{raised}⁾", Level.POW) if raised else super().indexed(family, indices)
 
@@ -142,7 +164,11 @@ class Pretty(Source):
         index = self.name(tree.index)
         if condition is not None:
             return f"{self.operators[type(tree)]}_{{{index}: {self.at(condition)}}}"
-        return self.operators[type(tree)] + (_shifted(index, _LOWERED) or f"_{index}")
+        below = _shifted(index, _LOWERED) or f"_{index}"
+        if isinstance(tree, t.Sum) and _starts_with_vector(tree):  # Σᵢ w could be a matrix times w
+            size = self.size(t.size_of(tree.index))
+            return f"Σ{below}₌₁{_shifted(size, _RAISED) or f'^{size}'}"
+        return self.operators[type(tree)] + below
 
     def binder(self, tree: Tree) -> tuple[str, Level]:
         body, index = tree.body, self.name(tree.index)

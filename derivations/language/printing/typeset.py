@@ -33,7 +33,7 @@ class Latex(Pretty):
 
     def __init__(self, company: Company, subscripts: bool = False) -> None:
         super().__init__(company)
-        self.subscripts = subscripts
+        self.subscripts |= subscripts
 
     def space_of(self, length: str) -> str:
         return f"{self.reals}^{{{self.size(length)}}}"
@@ -43,7 +43,7 @@ class Latex(Pretty):
 
     def _scripted(self, symbol: Symbol, above: str = "", below: str = "") -> str:
         """A name with the indices that go above and below it, in the same scripts as its own star and digits."""
-        stem, digits, tag, primes = parts(symbol.name)
+        stem, digits, tag, primes = parts(self.letter(symbol))
         if verbatim := self.company.verbatim(symbol.name):
             stem, digits, tag, primes = verbatim, "", "", ""
         looks_like_sum = stem == "Sigma" and (below or digits or tag)
@@ -58,6 +58,8 @@ class Latex(Pretty):
             shown = rf"\boldsymbol{{{shown}}}"
         if tag in ("hat", "bar", "tilde"):
             shown, tag = rf"\{tag}{{{shown}}}", ""
+        if self.hand and tag in ("plus", "minus"):
+            above, tag = {"plus": "+", "minus": "-"}[tag] + above, ""
         if tag == "star":
             above, tag = f"*{above}", ""
         if primes:

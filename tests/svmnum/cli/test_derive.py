@@ -34,17 +34,28 @@ def test_each_part_comes_with_its_verdict(run):
     status, out, err = run(HINGE, "--given", "C > 0")
     assert (status, err) == (0, "")
     read, *parts = re.split(r"\n─+\n", out)[1:]
-    assert "C Σᵢ max(0, 1 - y⁽ⁱ⁾ (⟨w, x⁽ⁱ⁾⟩ + b))" in read
-    shown = ["ζ⁽ⁱ⁾ ≥ 0", "0 ≤ α⁽ⁱ⁾ ≤ C", "complementary slackness", "w = Σᵢ α⁽ⁱ⁾ y⁽ⁱ⁾ x⁽ⁱ⁾", "-diag(y) X"]
+    assert "C Σᵢ max(0, 1 - yᵢ (⟨w, xᵢ⟩ + b))" in read
+    shown = ["ζᵢ ≥ 0", "0 ≤ αᵢ ≤ C", "complementary slackness", "w = Σᵢ αᵢ yᵢ xᵢ", "-diag(y) X"]
     for part, formula in zip(parts, shown, strict=True):
         assert formula in part
         assert "→ proved for every n and p" in part
 
 
+def test_the_report_is_in_the_writers_notation(run, tmp_path):
+    (tmp_path / "own.sty").write_text(r"\newcommand{\hb}{\hat{b}} % für alle", encoding="cp1252")
+    text = r"\min_{w,\hb} \|w\|^2 + \frac{C_+}{N} \hb^2, t_n (w^T x_n + \hb) \ge 1, n = 1, \dots, N"
+    status, out, _ = run(text, "--macros", "own.sty", "--given", "C_+ > 0")
+    assert status == 0
+    assert "‖w‖² + (C₊/N) b̂²" in out
+    assert "w = ½ Σₙ αₙ tₙ xₙ" in out
+    assert "⁽ⁱ⁾" not in out
+    assert "y⁽ⁱ⁾ (⟨w, x⁽ⁱ⁾⟩ + b) ≥ 1" in run(HARD.replace("_i", "^{(i)}"))[1]
+
+
 def test_y_can_be_said_to_be_real(run):
     text = r"\max_a \sum_i (y_i a_i - a_i^2)"
     _, out, err = run(text)
-    assert "y⁽ⁱ⁾ ∈ {-1, +1}" in out
+    assert "yᵢ ∈ {-1, +1}" in out
     assert re.match('warning: problem.tex: y is read as labels.*--targets "y"', err)
     status, out, err = run(text, "--targets", "y")
     assert (status, err) == (0, "")
@@ -84,7 +95,7 @@ def test_what_is_missing_is_named_with_its_flag(run, text, flag):
     [
         (r"\max_w \|w\|^2", [], "not a convex QP"),
         ("", [], "no formula"),
-        (b"\\min_w \xe9", [], "UTF-8"),
+        (b"\\min_w \x81.", [], "UTF-8"),
         (HARD, ["-o", "problem.tex"], "would replace"),
         (HARD, ["-o", "page.pdf"], ".html or .tex"),
         (HARD, ["--given", "b > 0"], "variable b"),

@@ -14,7 +14,13 @@ from derivations.proof.core.normal import formula, normal
 
 no_warning = pytest.mark.filterwarnings("error::derivations.NotationWarning")
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
-CASES = json.loads((Path(__file__).parents[3] / "cases" / "latex.json").read_text(encoding="utf-8"))
+
+
+def _cases(name):
+    return json.loads((Path(__file__).parents[3] / "cases" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+CASES = _cases("latex")
 
 
 def _spellings():
@@ -28,9 +34,9 @@ SPELLINGS = list(_spellings())
 
 
 @no_warning
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", [*CASES, *_cases("papers"), *_cases("misreadings")[:3]], ids=lambda case: case["name"])
 def test_a_case_has_its_optimum(case):
-    if "refused" in case:
+    if "refused" in case or "or_refused" in case:
         with pytest.raises(NotationError, match=r"\n +\^+$"):
             Problem.from_latex(case["latex"], **case["options"])
         return
@@ -148,7 +154,28 @@ PASTED = "min w,b ‖w‖² + "
         (RISK + r"\sum_{i=1}^m w^Tu_i - \sum_i w^Tv_i", "v_i", "give each a range"),
         (RISK + r"\sum_{i=1}^{n_+} y_i w^Tx_i", "n_+", "only some rows"),
         (RISK + r"\sum_{i=1}^{n_1} w^Tx_i + \sum_{j=1}^{n_2} w^Tz_j", "n_1", "only some rows"),
-        (r"\def\a{\a\a}\min_w \a", r"\def", "not expanded"),
+        (r"\def\a{\a\a}\min_w \a", r"\a", "limit"),
+        (r"\def\a#1{#1 + \oops}\min_w \a{\|w\|} + 1", r"\a{\|w\|}", r"\oops"),
+        (r"\def\a#1{#1 + 1}\min_w \a{\|w\| \oops} + 1", r"\oops", r"\newcommand"),
+        (HARD + r" + \|\Sigma_i w\|_1", r"\Sigma_i", r"\Sigma_i \in"),
+        (HARD + r" + \|Σ_i (w - x_i)\|", "Σ_i", "a sum or a matrix"),
+        (HARD + r" + x_i^T \Sigma_i x_i", r"\Sigma_i", "a sum or a matrix"),
+        (HARD + r" + \|\Sigma_i^{1/2} w\|", r"\Sigma_i^{1/2", "a number or a matrix"),
+        (HARD + r" + \|\boldsymbol\Sigma_i w\|", r"\Sigma_i", "a number or a matrix"),
+        (HARD + r" + \|\hat\Sigma_i w\|", r"\Sigma_i", "a number or a matrix"),
+        (HARD + r" + \|S_i w\|", "S_i", "a number or a matrix"),
+        (HARD + r" + w^T S_i w", "S_i", "a number or a matrix"),
+        (HARD + r" + \|S^{(i)} w\|", "S^{(i)", "a number or a matrix"),
+        (HARD + r" + \|S_i^{1/2} w\|", "S_i^{1/2", "a number or a matrix"),
+        (HARD + r" + \langle w, \Lambda_i w \rangle", r"\Lambda_i", "a number or a matrix"),
+        (HARD + r" + \|S_i^T w\|_1", "S_i^T w", "a vector is needed"),
+        (RISK + r"\frac{1}{n_+} \sum_i y_i b", "n_+", "count rows"),
+        (RISK + r"\frac{1}{N_{\text{pos}}} \sum_i y_i b", r"N_{\text{pos", "count rows"),
+        (RISK + r"\frac{1}{|\mathcal{D}|} \sum_i y_i b", r"|\mathcal{D}|", "count rows"),
+        (RISK + "e b", "e", "ones"),
+        (RISK + "1{,}000 b", "000 b", "no condition"),
+        (RISK + r"\sum_{i=0} y_i b", "i=0", "range"),
+        (RISK + r"\operatorname{huber}(b)", "huber", "huber(r, d)"),
         (r"\|w\|^2 + C", r"\|", r"\min"),
     ],
 )
@@ -176,6 +203,18 @@ def test_labels_that_are_used_as_targets_get_a_warning(text):
     assert caught[0].filename == __file__
     assert Problem.from_latex(text, targets="y").targets == "y"
     assert Problem.from_latex(text + r" \text{ where } y_i = \pm 1").targets is None
+
+
+def test_macros_may_come_apart_from_the_text():
+    preamble = r"""\documentclass{article} \ifdefined\w \oops \else \def\w{\mathbf{w}} \fi 50\% of it
+        \let\oldxi\xi \renewcommand{\xi}[1][i]{x^{(#1)}} % \renewcommand{\w}{v}"""
+    read = Problem.from_latex(r"\min_{\w,\oldxi} \sum_j \oldxi_j \w^T \xi[j]", macros=preamble)
+    assert read == Problem(minimize="sum(xi[j]*dot(w, x[j]), j)", over="w, xi")
+
+
+def test_no_sum_prints_like_a_product_with_a_matrix():
+    printed = str(Problem(minimize="norm(sum(w), 1) + norm(sum(x[i])) + sum(Σ[i]*norm(w))", over="w"))
+    assert "‖Σᵢ₌₁ⁿ w‖₁ + ‖Σᵢ₌₁ⁿ x⁽ⁱ⁾‖ + Σᵢ Sigma⁽ⁱ⁾ ‖w‖" in printed
 
 
 def _doubling(depth):
@@ -227,7 +266,10 @@ def test_any_text_gives_a_problem_or_a_notation_error(seed):
 
 
 # Where a letter bears no meaning, or is renamed: comments, labels, remarks, a title, the preamble, column layouts.
-_ASIDES = re.compile(r"%|\\(label|tag|underbrace|documentclass)|\{array\}|J\(|\\hat w| is | are |f\(a_1")
+_ASIDES = re.compile(
+    r"%|\\(label|tag|underbrace|documentclass|overset|hskip|text\{samples)|\{array\}|J\(|\\hat w| is | are |f\(a_1"
+    r"|Declare|NewDoc|mini|\(\\mathcal|\(P|N_\{train"
+)
 
 
 @pytest.mark.filterwarnings("ignore::derivations.NotationWarning")
