@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 
 from sympy import Integer
 
@@ -15,65 +15,77 @@ from derivations.language.terms import Tree
 from derivations.language.text import Displayed
 from derivations.language.trees import index_symbols, shapes, sizes, subtrees
 from derivations.proof.core.evaluator import Instance, NoValue
+from derivations.proof.core.ledger import Entry, Ledger
 from derivations.proof.core.obligations import Goal
 from derivations.proof.core.polynomial import TooLarge
 from derivations.proof.core.sequent import proof_of
 from derivations.proof.core.solver import Budget, OutOfTime
+from derivations.proof.core.statements import Assertion
 from derivations.proof.progress import StatusLine
 from derivations.proof.search import examples
+from derivations.proof.search.instances import proposals
 from derivations.proof.search.tactics import search
 from derivations.proof.verdict import Failure, Obligation, Verdict
 
 SECONDS_A_CHECK = 20.0
 _MOST_FAILURES = 12
+_FAULT = (
+    "svmnum has a fault: its first checker found a proof, but exact evaluation finds this false or undefined at these "
+    "numbers. Do not rely on the statement, and please report it."
+)
 _FALSE = t.Compare(t.ZERO, "==", t.ONE)
 
 
 def decide(
-    goals: Iterable[Goal], subject: Displayed | None = None, cites: tuple[str, ...] = (), seconds: float | None = None
+    assertion: Assertion, subject: Displayed | None = None, cites: tuple[str, ...] = (), seconds: float | None = None
 ) -> Verdict:
     """`seconds` is the CPU time for all the goals together."""
-    with StatusLine() as progress:
-        return _decide(goals, subject, cites, SECONDS_A_CHECK if seconds is None else seconds, progress)
-
-
-def _decide(
-    goals: Iterable[Goal], subject: Displayed | None, cites: tuple[str, ...], seconds: float, progress: StatusLine
-) -> Verdict:
-    budget = Budget(seconds)
     try:
-        goals = list(dict.fromkeys(goals))
+        ledger = Ledger(assertion)
     except TooLarge as reason:
         stuck = Obligation("every term is defined", "undecided", advice=_too_large(reason), subject=subject)
         return Verdict((stuck,), cites)
-    outcomes = {goal: Obligation(goal.name, "undecided", goal.conclusion, subject=subject) for goal in goals}
-    trees = dict.fromkeys(tree for goal in goals for tree in _trees(goal))
-    settled: set[Goal] = set()
-    passes = [(attempt, thorough) for thorough in (False, True) for attempt in (_try_proof, _try_instance)]
+    with StatusLine() as progress:
+        advice = _settle(ledger, SECONDS_A_CHECK if seconds is None else seconds, progress)
+        entries = ledger.closed(proposals)
+    own = _sizes(*dict.fromkeys(tree for goal in entries for tree in _trees(goal)))
+    shown = (_shown(goal, entry, advice.get(goal, "")) for goal, entry in entries.items())
+    return Verdict(tuple(replace(each, subject=subject, sizes=own) for each in shown), cites)
+
+
+def _settle(ledger: Ledger, seconds: float, progress: StatusLine) -> dict[Goal, str]:
+    """Offers the ledger what the searches find. Returns what got in the way of each goal, where that is known."""
+    budget, advice, count, is_refuted = Budget(seconds), {}, len(ledger.open), False
+    hopeless: set[Goal] = set()
     # A proof that is slow to fail must leave time to look for a counterexample.
-    for (attempt, thorough), share in zip(passes, (0.5, 0.2, 0.7, 1), strict=True):
-        whole_pass = Budget(budget.seconds_left * share)
-        waiting = [goal for goal in goals if goal not in settled]
+    for (thorough, is_proving), share in zip(product((False, True), (True, False)), (0.5, 0.2, 0.7, 1), strict=True):
+        whole_pass, waiting = (
+            Budget(budget.seconds_left * share),
+            [goal for goal in ledger.open if goal not in hopeless],
+        )
         for position, goal in enumerate(waiting):
-            progress.doing = f"{goal.name} ({len(settled)} of {len(goals)} obligations settled)"
+            progress.doing = f"{goal.name} ({count - len(ledger.open)} of {count} obligations settled)"
             allowance = Budget(whole_pass.seconds_left * min(1, max(0.4, 2 / (len(waiting) - position))))
             try:
-                outcome = attempt(_with_proved_lemmas(goal, outcomes), outcomes[goal], allowance, thorough)
+                if not is_proving:
+                    instance = examples.find(goal, allowance, thorough)
+                    is_refuted |= instance is not None and ledger.exhibit(goal, instance)
+                elif goal.conclusion is not None:
+                    ledger.prove(goal, partial(search, budget=allowance, thorough=thorough))
+                elif thorough and _contradict(goal.hypotheses, allowance):
+                    advice[goal] = "They contradict each other, and would prove anything. Drop or mend one."
+                    hopeless.add(goal)
             except TooLarge as reason:
-                outcomes[goal] = replace(outcomes[goal], advice=_too_large(reason))
+                advice[goal] = _too_large(reason)
             except OutOfTime:
-                advice = f"Time ran out (a check gets {seconds:g} s of CPU time). {_advice(goal)}"
-                outcomes[goal] = replace(outcomes[goal], advice=advice)
-            else:
-                if outcome:
-                    outcomes[goal] = outcome
-                    settled.add(goal)
-        if any(outcome.status == "refuted" for outcome in outcomes.values()):
+                advice[goal] = f"Time ran out (a check gets {seconds:g} s of CPU time). {_advice(goal)}"
+        if is_refuted:
             break
-    for goal in goals:
-        if goal not in settled and not outcomes[goal].advice:
-            outcomes[goal] = replace(outcomes[goal], advice=_advice(goal))
-    return Verdict(tuple(replace(each, sizes=own) for own in [_sizes(*trees)] for each in outcomes.values()), cites)
+    return advice
+
+
+def _contradict(hypotheses: tuple[Tree, ...], budget: Budget) -> bool:
+    return proof_of(hypotheses, _FALSE, partial(search, budget=budget, thorough=False)) is not None
 
 
 def _trees(goal: Goal) -> tuple[Tree, ...]:
@@ -87,28 +99,14 @@ def _sizes(*trees: Tree) -> tuple[str, ...]:
     return ("n", *length, *sorted(set(used) - {"n", "p"}))
 
 
-def _with_proved_lemmas(goal: Goal, outcomes: Mapping[Goal, Obligation]) -> Goal:
-    alike = (other for other in outcomes if goal.lemmas and other.hypotheses == goal.hypotheses)
-    proved = {other.conclusion for other in alike if outcomes[other].status == "proved"}
-    return replace(goal, lemmas=tuple(lemma for lemma in goal.lemmas if lemma in proved))
-
-
-def _try_proof(goal: Goal, outcome: Obligation, budget: Budget, thorough: bool) -> Obligation | None:
-    if goal.conclusion is not None:
-        hypotheses = (*goal.hypotheses, *goal.lemmas)
-        queries = proof_of(hypotheses, goal.conclusion, partial(search, budget=budget, thorough=thorough))
-        return None if queries is None else replace(outcome, status="proved", advice="", queries=queries)
-    if thorough and proof_of(goal.hypotheses, _FALSE, partial(search, budget=budget, thorough=False)) is not None:
-        return replace(outcome, advice="They contradict each other, and would prove anything. Drop or mend one.")
-    return None
-
-
-def _try_instance(goal: Goal, outcome: Obligation, budget: Budget, thorough: bool) -> Obligation | None:
-    instance = examples.find(goal, budget, thorough)
-    if instance is None or not instance.confirms(goal.hypotheses, goal.conclusion):
-        return None
-    if goal.conclusion is None:
-        return replace(outcome, status="proved", advice="")
+def _shown(goal: Goal, entry: Entry, advice: str) -> Obligation:
+    outcome, instance = Obligation(goal.name, entry.status, goal.conclusion, queries=entry.queries), entry.instance
+    if entry.status == "proved":
+        return outcome
+    if instance is None:
+        return replace(outcome, advice=advice or _advice(goal))
+    if goal.is_fault:
+        return replace(outcome, advice=_FAULT, values={"n": Integer(instance.n), **instance.values})
     trees = _trees(goal)
     own, indices = shapes(*trees), {t.size_of(index) for index in index_symbols(*trees)}
     counted = indices | {size for size in sizes(*trees) if any(tree.has(t.count_of(size)) for tree in trees)}
@@ -118,7 +116,6 @@ def _try_instance(goal: Goal, outcome: Obligation, budget: Budget, thorough: boo
     failures = _failures(instance, goal.conclusion, next(instance.failures(goal.conclusion)))
     return replace(
         outcome,
-        status="refuted" if goal.refutes else "undecided",
         advice="" if goal.refutes else "This is false, though the statement may be true: mend it, or add to given=.",
         values={**size, **dict(sorted(instance.values.items()))},
         vectors=frozenset(name for name, shape in own.items() if shape.length),

@@ -18,7 +18,7 @@ from derivations.language.terms import Tree
 from derivations.language.text import latex_table, prose, table
 from derivations.language.trees import with_distinct_indices
 from derivations.proof.algebra.signs import guarded, is_plainly
-from derivations.proof.core.obligations import claim_goals
+from derivations.proof.core.statements import Implication
 from derivations.proof.deciding import decide
 from derivations.proof.verdict import Verdict, combined
 
@@ -56,9 +56,13 @@ class Proposition(Statement):
     def formulas(self) -> tuple[Tree, ...]:
         return (self.formula, *self.given)
 
+    @property
+    def assertion(self) -> Implication:
+        return Implication(self.formula, self.given, self.lemmas)
+
     def check(self) -> Verdict:
         """Proves or refutes the claim, or says what is open."""
-        return decide(claim_goals(self.formula, self.given, self.lemmas), self, self.cites)
+        return decide(self.assertion, self, self.cites)
 
     def __str__(self) -> str:
         with among(*self.formulas):

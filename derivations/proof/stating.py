@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from textwrap import indent
+from collections.abc import Mapping, Sequence
 
 from sympy import Symbol
 
@@ -11,28 +10,27 @@ from derivations.errors import NotationError
 from derivations.language import terms as t
 from derivations.language.notation.declarations import Names, Sizes, listed
 from derivations.language.notation.scope import Formula, Formulas, Scope
-from derivations.language.problem import Problem, refuse_variables
+from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import printable
-from derivations.language.trees import Shape, free_indices, free_sizes, length_of, reindex, shapes, subtrees
-from derivations.proof.core.obligations import Transform
+from derivations.language.trees import (
+    Shape,
+    free_indices,
+    free_sizes,
+    fresh_index,
+    length_of,
+    reindex,
+    shapes,
+    spellings,
+    subtrees,
+)
+from derivations.proof.core.statements import Transform, refuse_mixed_roles
 
 
 def data_of(problem: Problem) -> list[Tree]:
     """Formulas that hold all of a problem's data, parameters and sizes, and none of its variables."""
     counts = (node for tree in problem.formulas for node in subtrees(tree) if isinstance(node, t.Size))
     return [*(problem.reference(name) for name in problem.shapes if name not in problem.variables), *counts]
-
-
-def refuse_mixed_roles(problems: Sequence[Problem], given: Iterable[Tree]) -> None:
-    variables = {name for problem in problems for name in problem.variables}
-    for problem in problems:
-        if clash := variables & problem.shapes.keys() - {*problem.variables}:
-            raise NotationError(
-                f"{min(clash)} is a variable of one problem but a fixed parameter of this one; "
-                f"add it to over=, or rename it:\n{indent(str(problem), '    ')}"
-            )
-    refuse_variables(given, variables)
 
 
 def scope_of(
@@ -95,7 +93,11 @@ def read_map(
         if isinstance(written, t.Coordinate):
             value = t.VectorOf(value, written.index)
         value = reindex(value, {old.name: new for old, new in zip(formals, own.args[1:], strict=False)})
-        values[name] = t.Mul(t.ZERO, own) if length_of(own) and value == 0 else value
+        values[name] = (
+            t.VectorOf(value, fresh_index(length, spellings(own)))
+            if (length := length_of(own)) and value == 0
+            else value
+        )
     return values
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from textwrap import indent
 
 from derivations.errors import DerivationError, NotationError
@@ -19,17 +18,16 @@ from derivations.language.problem import Problem
 from derivations.language.slips import warn_of_slips
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_lines, latex_text, prose
-from derivations.language.trees import conjuncts, shapes
-from derivations.proof.core.normal import formula, normal
-from derivations.proof.core.obligations import consistency, step_goals
+from derivations.language.trees import shapes
+from derivations.proof.core.obligations import refuse_gaps
+from derivations.proof.core.statements import Equivalence, Succession, shared_variables
 from derivations.proof.deciding import decide
-from derivations.proof.maps.completing import completions, shared_variables
+from derivations.proof.maps.completing import completions
 from derivations.proof.maps.differences import DUAL_ADVICE, dual_advice
 from derivations.proof.stating import (
     data_of,
     read_map,
     read_transform,
-    refuse_mixed_roles,
     scope_of,
     seen_from,
     side_conditions,
@@ -150,9 +148,12 @@ class Step(Displayed):
         Args:
             seconds: The CPU time after which it is left undecided; 20 if not given.
         """
+        return Verdict(tuple(map(self._with_advice, decide(self.assertion, self, seconds=seconds).obligations)))
+
+    @property
+    def assertion(self) -> Equivalence:
         maps, lemmas = (self.forward, self.backward), (self.lemmas, self.second_lemmas)
-        goals = step_goals(self.first, self.second, *maps, self.transform, self.given, *lemmas)
-        return Verdict(tuple(map(self._with_advice, decide(goals, self, seconds=seconds).obligations)))
+        return Equivalence(self.first, self.second, *maps, self.transform, self.given, *lemmas)
 
     def _with_advice(self, obligation: Obligation) -> Obligation:
         """Some counterexamples are right, but puzzling."""
@@ -241,17 +242,6 @@ def _chain_latex(steps: Sequence[Step]) -> str:
         return latex_lines([steps[0].first.latex(), *lines])
 
 
-def _meaning(problem: Problem) -> tuple[object, ...]:
-    """Equal for problems that differ only in the order and arrangement of their terms and constraints."""
-    constraints = {formula(part) for constraint in problem.constraints.values() for part in conjuncts(constraint)}
-    return (
-        problem.sense,
-        {name: problem.shapes[name] for name in problem.variables},
-        normal(problem.objective),
-        constraints,
-    )
-
-
 class Derivation(Displayed):
     """Steps of which each starts where the last ended, so that the first problem is equivalent to the last.
 
@@ -264,18 +254,14 @@ class Derivation(Displayed):
         self.steps, self.name = tuple(steps) if isinstance(steps, Iterable) else (), name
         if not self.steps or not all(isinstance(step, Step) for step in self.steps):
             raise DerivationError("a Derivation is a list of one or more Steps")
-        self._refuse_gaps()
+        self._succession()
 
-    def _refuse_gaps(self) -> None:
-        for number, (before, after) in enumerate(pairwise(self.steps), 1):
-            if before.second != after.first and _meaning(before.second) != _meaning(after.first):
-                raise DerivationError(
-                    f"steps {number} and {number + 1} do not join. One ends at\n{indent(str(before.second), '    ')}\n"
-                    f"and the next starts from\n{indent(str(after.first), '    ')}"
-                )
-        problems = [problem for step in self.steps for problem in (step.first, step.second)]
-        scope_of([*self.given, *(tree for problem in problems for tree in data_of(problem))], (), None, None, None)
-        refuse_mixed_roles(problems, self.given)
+    def _succession(self) -> Succession:
+        """Refuses steps that do not join, or that use one name in two ways."""
+        refuse_gaps(steps := tuple(step.assertion for step in self.steps))
+        data = (tree for step in steps for problem in (step.first, step.second) for tree in data_of(problem))
+        scope_of([*self.given, *data], (), None, None, None)
+        return Succession(steps)
 
     @property
     def given(self) -> tuple[Tree, ...]:
@@ -284,9 +270,7 @@ class Derivation(Displayed):
 
     def check_together(self) -> Verdict:
         """Checks only that the steps join, and that their side conditions can hold at once."""
-        self._refuse_gaps()
-        hypotheses = (*self.given, *self.steps[0].first.constraints.values())
-        return decide([consistency(hypotheses, "the side conditions can all hold at a feasible point")])
+        return decide(self._succession())
 
     def check(self) -> Verdict:
         """Checks every step, and that their side conditions can hold at once."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from textwrap import indent
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import sympy
 
@@ -13,8 +13,7 @@ from derivations.errors import DerivationError
 from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
 from derivations.language.terms import CompareIndices, Tree, Vector
 from derivations.language.text import Displayed, latex_lines, latex_text, printable, prose
-
-Status: TypeAlias = Literal["proved", "refuted", "undecided"]
+from derivations.proof.core.ledger import Status, overall
 
 
 def _exact(value: Any) -> str:
@@ -126,8 +125,7 @@ class Verdict(Displayed):
     @property
     def status(self) -> Status:
         """`"proved"` at every size, `"refuted"` by a replayed counterexample, or `"undecided"`."""
-        statuses = {obligation.status for obligation in self.obligations}
-        return "refuted" if "refuted" in statuses else "proved" if statuses == {"proved"} else "undecided"
+        return overall(obligation.status for obligation in self.obligations)
 
     @property
     def counterexample(self) -> dict[str, Any] | None:

@@ -19,12 +19,12 @@ from derivations import DerivationError, Problem, standard_form
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, free_sizes, primed, shapes, sizes, spellings
+from derivations.proof.algebra.samples import drawn
 from derivations.proof.core.evaluator import Instance, NoValue
 from derivations.proof.deriving import simpler_form
 from derivations.proof.maps.differences import own_parameters
 from derivations.proof.maps.links import cell_of, name_of, restated
 from derivations.proof.maps.matching import parameter_values
-from derivations.proof.maps.samples import drawn
 from derivations.proof.stating import side_conditions
 from derivations.svm import hard_margin_qp
 from svmnum import assemble, solve

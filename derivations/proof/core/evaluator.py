@@ -28,6 +28,10 @@ class NoValue(ArithmeticError):
     """A term is undefined at these numbers, or its value cannot be settled exactly and quickly."""
 
 
+class Undefined(NoValue):
+    """A term surely has no value at these numbers."""
+
+
 def _enclosure(number: sympy.Expr, intervals: MPIntervalContext) -> Any:
     """An interval that surely holds `number`. sympy's own evalf can report digits that are wrong."""
     if number.is_Rational:
@@ -64,7 +68,9 @@ def sign(number: sympy.Expr) -> int:
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if (sign(base) == 0 and sign(exponent) < 0) or (sign(base) < 0 and not exponent.is_Integer):
-        raise NoValue("undefined power")
+        raise Undefined("undefined power")
+    if base.is_Rational and exponent == 2 and base.p.bit_length() + base.q.bit_length() < _MAX_BITS / 2:
+        return base * base
     bits = sum(part.p.bit_length() + part.q.bit_length() for part in base.atoms(sympy.Rational)) + 1
     if bits * abs(exponent.evalf(5)) > _MAX_BITS or (exponent.is_Rational and exponent.q > 100):
         raise NoValue("too large")
@@ -81,7 +87,7 @@ def _entries(vector: Any) -> list[sympy.Expr]:
     return vector if isinstance(vector, list) else [vector]
 
 
-def _entrywise(function: Any, operands: list[Any]) -> Any:
+def _entrywise(function: Any, operands: Sequence[Any]) -> Any:
     if lengths := [len(operand) for operand in operands if isinstance(operand, list)]:
         columns = (operand if isinstance(operand, list) else [operand] * lengths[0] for operand in operands)
         return [function(*entries) for entries in zip(*columns, strict=True)]
@@ -174,7 +180,7 @@ class Instance:
                 for operand in tree.operands:  # each has to be defined, though the meaning may pass it over
                     self.value(operand, at)
                 if not self.value(domain(tree), at):
-                    raise NoValue(f"{tree} has no value here")
+                    raise Undefined(f"{tree} has no value here")
                 return self.value(meaning(tree), at)
             case t.Cases(condition, then, otherwise):
                 return self.value(then if self.value(condition, at) else otherwise, at)
@@ -190,9 +196,16 @@ class Instance:
                 if isinstance(body, t.Only):
                     body, places = body.value, [place for place in places if self.value(body.condition, place)]
                 if not places:
-                    raise NoValue("no index passes the filter")
+                    raise Undefined("no index passes the filter")
                 return self._apply(tree, [self.value(body, place) for place in places])
         return self._apply(tree, [self.value(argument, at) for argument in tree.args])
+
+    def array(self, tree: Tree, indices: Sequence[sympy.Symbol], at: Mapping[str, int] | None = None) -> Any:
+        """A term's values, with a level for each of `indices`."""
+        if not indices:
+            return self.value(tree, at or {})
+        places = ({**(at or {}), indices[0].name: k} for k in range(self.count(t.size_of(indices[0]))))
+        return [self.array(tree, indices[1:], place) for place in places]
 
     def index(self, term: Tree, at: Mapping[str, int]) -> int:
         return at[term.name] if isinstance(term, sympy.Symbol) else int(self.value(term, at))
@@ -201,13 +214,13 @@ class Instance:
         first = operands[0]
         match tree:
             case t.Add() | t.Sum():
-                return _entrywise(sympy.Add, operands)
+                return reduce(lambda *pair: _entrywise(operator.add, pair), operands)
             case t.VectorOf():
                 return operands
             case t.ForAll() | t.Exists():
                 return (all if isinstance(tree, t.ForAll) else any)(operands)
             case t.Mul():
-                return _entrywise(sympy.Mul, operands)
+                return reduce(lambda *pair: _entrywise(operator.mul, pair), operands)
             case t.Neg():
                 return _entrywise(operator.neg, operands)
             case t.Div() if sign(operands[1]):
@@ -229,4 +242,4 @@ class Instance:
                 return sympy.exp(first)
             case t.Log() if sign(first) > 0:
                 return sympy.log(first)
-        raise NoValue(f"{tree} has no value here")
+        raise (Undefined if isinstance(tree, t.Div | t.Pow | t.Log) else NoValue)(f"{tree} has no value here")

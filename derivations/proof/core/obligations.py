@@ -4,17 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import pairwise
+from textwrap import indent
 
 from sympy import Symbol
 
+from derivations.errors import DerivationError
 from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Compare, Not, Or, Tree
 from derivations.language.text import printable
-from derivations.language.trees import conjuncts, free_indices, free_sizes, length_of, primed, spellings, substitute
-from derivations.proof.core.normal import normal, requirements
+from derivations.language.trees import (
+    conjuncts,
+    free_indices,
+    free_sizes,
+    length_of,
+    primed,
+    shapes,
+    spellings,
+    substitute,
+)
+from derivations.proof.core.normal import formula, normal, requirements
 from derivations.proof.core.polynomial import demand
+from derivations.proof.core.statements import (
+    Assertion,
+    Equivalence,
+    Implication,
+    Transform,
+    refuse_mixed_roles,
+    shared_variables,
+)
 
 
 @dataclass(frozen=True)
@@ -27,18 +46,13 @@ class Goal:
     lemmas: tuple[Tree, ...] = ()  # each may be assumed once an earlier goal has derived it from the same hypotheses
     refutes: bool = True  # whether a counterexample to this is one to the whole statement
     context: tuple[Tree, ...] = ()  # a counterexample gives values to the names in these too
+    is_fault: bool = False  # whether this stands for an objection of the second checker
 
 
-class Transform(NamedTuple):
-    """The second objective as a function of the first, `argument`, where `domain` holds."""
-
-    function: Tree
-    domain: tuple[Tree, ...]
-    argument: Symbol = Symbol("t")
-
-    def at(self, value: Tree) -> Transform:
-        function, *domain = (substitute(tree, {self.argument: value}) for tree in (self.function, *self.domain))
-        return Transform(function, tuple(domain))
+def goals_of(assertion: Assertion) -> Iterator[Goal]:
+    if isinstance(assertion, Implication):
+        return _claim_goals(*assertion)
+    return _step_goals(assertion) if isinstance(assertion, Equivalence) else _succession_goals(assertion.steps)
 
 
 def _defined(tree: Tree, where: str, hypotheses: Sequence[Tree], refutes: bool = True) -> Iterator[Goal]:
@@ -61,7 +75,7 @@ def _all_defined(conditions: Sequence[Tree], where: str, given: Sequence[Tree], 
         yield from _defined(part, where, others, refutes and complete)
 
 
-def consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold") -> Goal:
+def _consistency(given: Sequence[Tree], name: str = "the hypotheses can all hold") -> Goal:
     """Hypotheses that contradict each other would prove anything."""
     return Goal(name, tuple(given), None)
 
@@ -78,28 +92,20 @@ def _served(goals: Iterable[Goal], lemmas: tuple[Tree, ...], hypotheses: tuple[T
     return (replace(goal, lemmas=lemmas) if goal.hypotheses == hypotheses else goal for goal in goals)
 
 
-def claim_goals(conclusion: Tree, given: tuple[Tree, ...], lemmas: tuple[Tree, ...]) -> Iterator[Goal]:
+def _claim_goals(conclusion: Tree, given: tuple[Tree, ...], lemmas: tuple[Tree, ...]) -> Iterator[Goal]:
     if given:
-        yield consistency(given)
+        yield _consistency(given)
     yield from _all_defined(given, "the hypotheses", (), refutes=False)
     yield from _lemma_goals(lemmas, given)
     yield from _served(_defined(conclusion, "the claim", given), lemmas, given)
     yield Goal("the claim", given, conclusion, lemmas)
 
 
-def step_goals(
-    first: Problem,
-    second: Problem,
-    forward: Mapping[str, Tree],
-    backward: Mapping[str, Tree],
-    transform: Transform,
-    given: tuple[Tree, ...],
-    lemmas: tuple[Tree, ...],
-    second_lemmas: tuple[Tree, ...] = (),
-) -> Iterator[Goal]:
-    """`lemmas` hold at the first problem's feasible points, and `second_lemmas` at the second's."""
+def _step_goals(step: Equivalence) -> Iterator[Goal]:
+    first, second, forward, backward, transform, given, lemmas, second_lemmas = step
+    refuse_mixed_roles([first, second], given)
     feasible, second_feasible = ((*given, *problem.constraints.values()) for problem in (first, second))
-    yield consistency(feasible, "the first problem is feasible for some data")
+    yield _consistency(feasible, "the first problem is feasible for some data")
     yield from _all_defined(given, "the hypotheses", (), refutes=False)
     yield from _lemma_goals(lemmas, feasible)
     yield from _lemma_goals(second_lemmas, second_feasible, " on the second problem")
@@ -130,6 +136,9 @@ def _mapped(tree: Tree, target: Problem, values: Mapping[str, Tree]) -> Tree:
 def _map_goals(
     way: str, source: Problem, target: Problem, values: Mapping[str, Tree], no_worse: Tree, given: tuple[Tree, ...]
 ) -> Iterator[Goal]:
+    theirs = {*target.variables}
+    demand(theirs - shared_variables(source, target) <= values.keys() <= theirs, "a map gives each new variable")
+    demand((theirs - {*source.variables}).isdisjoint(shapes(*values.values())), "a map does not use what it gives")
     feasible = (*given, *source.constraints.values())
     for name, value in values.items():
         yield from _defined(value, f"the {way} map of {name}", feasible)
@@ -144,6 +153,8 @@ def _transform_goals(first: Problem, second: Problem, transform: Transform, give
     function, domain, argument = transform
     if function == argument and not domain and first.sense == second.sense:
         return
+    fixed = (shapes(function, *domain).keys() - {argument.name}).isdisjoint([*first.variables, *second.variables])
+    demand(fixed and not any(map(free_indices, (function, *domain))), "a transform is the same at all points")
     # A problem may have a `t` of its own, so the transform's argument gets names that nothing else has.
     taken = spellings(function, *domain, *given, *first.formulas, *second.formulas)
     low = Symbol(primed("t", taken))
@@ -157,3 +168,32 @@ def _transform_goals(first: Problem, second: Problem, transform: Transform, give
     way, op = ("increasing", "<") if first.sense == second.sense else ("decreasing", ">")
     hypotheses = (*given, *at_low.domain, *at_high.domain, Compare(low, "<", high))
     yield Goal(f"the transform is strictly {way}", hypotheses, Compare(at_low.function, op, at_high.function))
+
+
+def _meaning(problem: Problem) -> tuple[object, ...]:
+    """Equal for problems that differ only in the order and arrangement of their terms and constraints."""
+    constraints = {formula(part) for constraint in problem.constraints.values() for part in conjuncts(constraint)}
+    return (
+        problem.sense,
+        {name: problem.shapes[name] for name in problem.variables},
+        normal(problem.objective),
+        constraints,
+    )
+
+
+def refuse_gaps(steps: Sequence[Equivalence]) -> None:
+    for number, (before, after) in enumerate(pairwise(steps), 1):
+        if before.second != after.first and _meaning(before.second) != _meaning(after.first):
+            raise DerivationError(
+                f"steps {number} and {number + 1} do not join. One ends at\n{indent(str(before.second), '    ')}\n"
+                f"and the next starts from\n{indent(str(after.first), '    ')}"
+            )
+    problems = [problem for step in steps for problem in (step.first, step.second)]
+    refuse_mixed_roles(problems, [condition for step in steps for condition in step.given])
+
+
+def _succession_goals(steps: Sequence[Equivalence]) -> Iterator[Goal]:
+    refuse_gaps(steps)
+    given = dict.fromkeys(condition for step in steps for condition in step.given)
+    feasible = (*given, *steps[0].first.constraints.values())
+    yield _consistency(feasible, "the side conditions can all hold at a feasible point")

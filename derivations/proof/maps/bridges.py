@@ -9,7 +9,7 @@ from derivations.language.printing import pretty, pretty_statement
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, fresh_index, is_vector, spellings
-from derivations.proof.core.obligations import Transform
+from derivations.proof.core.statements import Transform
 from derivations.proof.maps.arithmetic import mentions, products, tidy
 from derivations.proof.maps.links import Clause, Link, Map, T, assignment, mapped, name_of
 from derivations.proof.maps.matching import Change, Match, as_map

@@ -7,15 +7,11 @@ from itertools import islice
 
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
+from derivations.proof.core.statements import shared_variables
 from derivations.proof.maps.links import Link, Map, mapped, name_of
 from derivations.proof.maps.routes import routes, simplifications
 
 _MOST_CHAINS = 3
-
-
-def shared_variables(first: Problem, second: Problem) -> set[str]:
-    """Those that have one name and one shape in both problems, and so may map to themselves."""
-    return {name for name in first.variables if name in second.variables and first.shapes[name] == second.shapes[name]}
 
 
 def _composed(links: Iterable[Link], known: Map) -> Map:

@@ -21,7 +21,7 @@ from derivations.language.trees import (
     spellings,
     substitute,
 )
-from derivations.proof.core.obligations import Transform
+from derivations.proof.core.statements import Transform
 from derivations.proof.maps.arithmetic import mentions, minus, tidy
 
 Map: TypeAlias = Mapping[Tree, Tree]

@@ -15,6 +15,7 @@ from derivations.language.notation.adopting import adopt
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, fresh_index, shapes, sizes, substitute
+from derivations.proof.algebra.samples import constant_gap
 from derivations.proof.maps.arithmetic import minus, products, tidy, written
 from derivations.proof.maps.links import Clause, Map, clauses
 from derivations.proof.maps.outlines import (
@@ -29,7 +30,6 @@ from derivations.proof.maps.outlines import (
     varying,
 )
 from derivations.proof.maps.pinning import equated
-from derivations.proof.maps.samples import constant_gap
 from derivations.proof.maps.scales import scalings
 
 _MOST_PAIRINGS = 150

@@ -14,7 +14,7 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, free_indices, primed, spellings, substitute, subtrees
 from derivations.proof.core.normal import normal
-from derivations.proof.core.obligations import Transform
+from derivations.proof.core.statements import Transform
 from derivations.proof.maps.arithmetic import (
     Addend,
     mentions,

@@ -1,11 +1,13 @@
-"""Looking for concrete numbers, at small sizes. Nothing here is believed until `replay` confirms it."""
+"""Looking for concrete numbers, at small sizes. Nothing here is believed until the evaluator confirms it."""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
 from itertools import product
+from operator import getitem
 from typing import Any
 
 import sympy
@@ -47,6 +49,23 @@ def find(goal: Goal, budget: Budget, thorough: bool) -> Instance | None:
             if accepts(cells):
                 return grid.instance(cells if goal.conclusion is None else _simplified(grid, cells, accepts, budget))
     return None
+
+
+def with_data(hypotheses: tuple[Tree, ...], start: Instance, budget: Budget) -> Instance | None:
+    """Numbers for the hypotheses, with the sizes, observations, labels and lookups of `start`."""
+    grid = Expansion(start.sizes, shapes(*hypotheses))
+    data = {cell: reduce(getitem, cell[1], start.values[cell[0].name]) for cell in grid.data}
+    formulas = [*_formulas(grid, Goal("", hypotheses, None), budget), *_pins(grid, data)]
+    # Left to itself, z3 takes 0 for all it can, and that tries little.
+    lively = [formula(t.Compare(grid.unknown(cell), "!=", t.ZERO)) for cell in grid.cells if cell not in data]
+    for wishes in (lively, []):
+        if readings := [*_readings(grid, solve([*formulas, *wishes], LIGHT, budget, model=True))]:
+            return grid.instance(readings[-1])
+    return None
+
+
+def _pins(grid: Expansion, values: Mapping[Cell, Any]) -> list[Atom]:
+    return [formula(t.Compare(grid.unknown(cell), "==", t.ZERO + value)) for cell, value in values.items()]
 
 
 def _counts(trees: tuple[Tree, ...], thorough: bool) -> list[dict[str, int]]:
@@ -111,10 +130,9 @@ def _candidates(grid: Expansion, goal: Goal, budget: Budget, thorough: bool) -> 
             return
         yield from _readings(grid, answer)
         # With the data fixed, what is left is often linear.
-        data = [cell for cell in grid.cells if cell[0] in (t.POINTS, t.LABELS) or grid.options(cell)]
-        for attempt in range(0 if answer.status == "sat" or not data else 24 if thorough else 8):
-            pins = (t.Compare(grid.unknown(cell), "==", value) for cell, value in guess(data, 5 + attempt // 3).items())
-            yield from _readings(grid, solve([*formulas, *map(formula, pins)], LIGHT, budget, model=True))
+        for attempt in range(0 if answer.status == "sat" or not grid.data else 24 if thorough else 8):
+            pins = _pins(grid, guess(grid.data, 5 + attempt // 3))
+            yield from _readings(grid, solve([*formulas, *pins], LIGHT, budget, model=True))
     for attempt in range(300 if thorough else 40):
         yield guess(grid.cells, 3 + attempt // 4)
 

@@ -32,6 +32,10 @@ class Expansion:
     def cells(self) -> list[Cell]:
         return [(shape.symbol, place) for shape in self.shapes.values() for place in self._places(shape.axes)]
 
+    @cached_property
+    def data(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell[0] in (t.POINTS, t.LABELS) or self.options(cell)]
+
     def _places(self, sizes: Sequence[str]) -> Iterator[tuple[int, ...]]:
         return product(*(range(self.counts[size]) for size in sizes))
 

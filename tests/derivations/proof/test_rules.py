@@ -12,10 +12,11 @@ from derivations.proof import core
 from derivations.proof.core import algebra, axioms, logic
 from derivations.proof.core.context import Context
 from derivations.proof.core.normal import formula, normal, requirements
-from derivations.proof.core.obligations import Transform, step_goals
+from derivations.proof.core.obligations import goals_of
 from derivations.proof.core.polynomial import Atom, Poly, RuleError, open_atoms
 from derivations.proof.core.sequent import Sequent, proof_of
 from derivations.proof.core.solver import Budget, solve
+from derivations.proof.core.statements import Equivalence, Transform
 
 pytestmark = pytest.mark.filterwarnings("ignore::derivations.NotationWarning")
 
@@ -330,7 +331,7 @@ def test_a_map_has_the_shape_of_its_variable():
     problem = Problem(minimize="t**2 + norm(w)**2", over="t, w")
     for stray in ({"t": tree("a[i]")}, {"t": tree("w")}, {"w": tree("t")}):
         with pytest.raises(RuleError):
-            list(step_goals(problem, problem, stray, {}, Transform(Symbol("t"), ()), (), ()))
+            list(goals_of(Equivalence(problem, problem, stray, {}, Transform(Symbol("t"), ()))))
 
 
 def test_linear_reasoning_never_claims_a_model_of_products():
