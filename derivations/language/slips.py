@@ -43,7 +43,7 @@ def _slips(typed: list[Tree], variables: Collection[str] | None) -> Iterator[str
         yield f"{' and '.join(map(ascii, names))} are different names, though they look alike"
 
 
-def warn_of_slips(typed: list[Tree], variables: Collection[str] | None = None) -> None:
+def warn_of_slips(typed: list[Tree], variables: Collection[str] | None = None, stacklevel: int = 4) -> None:
     """For a constructor to call on the formulas that came as text. In a claim, every name is a variable."""
     for message in dict.fromkeys(_slips(typed, variables)):
-        warnings.warn(message, NotationWarning, stacklevel=4)
+        warnings.warn(message, NotationWarning, stacklevel=stacklevel)

@@ -50,7 +50,7 @@ class Proposition(Statement):
         self.formula: Tree = trees[0]
         self.given, self.lemmas = tuple(trees[1 : 1 + len(hypotheses)]), tuple(trees[1 + len(hypotheses) :])
         self.why, self.cites, self.name = why, citations(cites), name
-        warn_of_slips(scope.typed)
+        warn_of_slips(scope.typed, stacklevel=5)  # only a Claim has formulas that came as text
 
     @property
     def formulas(self) -> tuple[Tree, ...]:
