@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sympy import Integer, Rational, Symbol
 
 from derivations.language import terms as t
 from derivations.language.terms import ONE, ZERO, Tree
-from derivations.language.trees import free_indices, index_names
+from derivations.language.trees import conjuncts, free_indices, index_names
 
 HALF = Rational(1, 2)
 NORMS = {"1": t.Sum, "inf": t.Largest}
@@ -60,6 +61,33 @@ def as_call(tree: Tree) -> tuple[str, Tree] | None:
         case t.Div(t.Log(operand)) if tree == log2(operand):
             return "log2", operand
     return None
+
+
+class Nested(NamedTuple):
+    """A term under sums over some indices, which `guards` filter."""
+
+    term: Tree
+    over: tuple[Symbol, ...] = ()
+    guards: tuple[Tree, ...] = ()
+
+
+def under_root(tree: Tree) -> list[Nested] | None:
+    """The scalars and vectors that are squared, if `tree` is a norm, or the root of a plain sum of squares."""
+    if isinstance(tree, t.Norm):
+        return [Nested(tree.operand)]
+    if not isinstance(tree, t.Pow) or t.fraction(tree.exponent) != HALF:
+        return None
+    found = []
+    for square in tree.base.args if isinstance(tree.base, t.Add) else [tree.base]:
+        over: tuple[Symbol, ...] = ()
+        while isinstance(square, t.Sum) and square.index not in over and square.index.name not in free_indices(tree):
+            square, over = square.body, (*over, square.index)
+        is_filtered = isinstance(square, t.Cases) and square.otherwise == 0
+        square, guards = (square.then, tuple(conjuncts(square.condition))) if is_filtered else (square, ())
+        if not isinstance(square, t.Pow) or square.exponent != 2:
+            return None
+        found.append(Nested(square.base.operand if isinstance(square.base, t.Norm) else square.base, over, guards))
+    return found
 
 
 def as_norm(tree: Tree) -> tuple[Tree, str] | None:

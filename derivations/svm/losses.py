@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
 
+from derivations.errors import DerivationError
 from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
-from derivations.language.terms import Tree
 from derivations.language.trees import substitute
 from derivations.proof.step import Step
 from derivations.svm.notation import MARGIN, PENALTY, hinge
 from derivations.transforms.loss import Loss
+from derivations.transforms.lowering.to_qp import lowering_step, slack_qp
 
 LOSSES = {
     "hinge": Loss.stated(hinge("m")),
@@ -22,31 +22,24 @@ LOSSES = {
 }
 
 
-def _regularised(cost: Tree, weighted: bool) -> dict[str, Any]:
-    total, given = ("sum(c[i] * cost[i])", "c[i] > 0") if weighted else ("C * sum(cost[i])", "C > 0")
-    objective = Scope().term(f"{PENALTY} + {total}", "the objective")
-    return {"minimize": substitute(objective, {"cost": cost}), "given": given}
-
-
+@lru_cache(maxsize=64)
 def risk_problem(loss: Loss, weighted: bool = False) -> Problem:
     """‖θ‖²/2 + C Σ L(m) over θ and θ₀; if `weighted`, each row has its own cost `c[i]` in place of C."""
-    return Problem(**_regularised(loss.at(MARGIN), weighted), over="theta, theta0")
+    total, given = ("sum(c[i] * cost[i])", "c[i] > 0") if weighted else ("C * sum(cost[i])", "C > 0")
+    objective = substitute(Scope().term(f"{PENALTY} + {total}", "the objective"), {"cost": loss.at(MARGIN)})
+    return Problem(minimize=objective, over="theta, theta0", given=given)
 
 
-@lru_cache(maxsize=64)
 def slack_problem(loss: Loss, weighted: bool = False) -> Problem:
     """The same as a quadratic program, for a piecewise linear-quadratic loss."""
-    form = loss.slack_form(MARGIN)
-    over = ["theta", "theta0", *form.variables]
-    return Problem(**_regularised(form.cost, weighted), over=over, subject_to=form.constraints)
+    if not loss.pieces:
+        raise DerivationError(f"the loss {loss.formula} is not piecewise linear-quadratic, so it gives no QP")
+    return slack_qp(risk_problem(loss, weighted), by_pieces=True)
 
 
 def slack_step(loss: Loss, weighted: bool = False) -> Step:
     """The step from `slack_problem` to `risk_problem`."""
-    return Step(
-        slack_problem(loss, weighted),
-        risk_problem(loss, weighted),
-        backward=loss.slack_form(MARGIN).least,
-        lemmas=loss.slack_lemmas(MARGIN),
-        why="Each slack measures how far the margin has gone into one piece of the loss.",
-    )
+    qp, there = slack_problem(loss, weighted), lowering_step(risk_problem(loss, weighted), by_pieces=True)
+    why = "Each slack measures how far the margin has gone into one piece of the loss."
+    backward = {qp.reference(name): value for name, value in there.forward.items()}
+    return Step(qp, there.first, backward=backward, lemmas=there.second_lemmas, second_lemmas=there.lemmas, why=why)

@@ -21,8 +21,7 @@ from derivations.proof.core.evaluator import NoValue
 from derivations.proof.core.normal import normal, requirements
 from derivations.proof.proposition import Proposition, check_all
 from derivations.proof.verdict import Verdict
-from derivations.transforms.lowering.slack import SlackForm, slack_form
-from derivations.transforms.pieces import M, Piece, Segment, cuts, is_convex, quadratic_pieces, segments, value_at
+from derivations.transforms.pieces import Cutting, M, Piece, Segment, value_at
 
 SECOND_DERIVATIVE_RULE = (
     "a continuous function whose slope never falls, as where its second derivative is nonnegative, is convex"
@@ -50,12 +49,13 @@ def _piece_by_piece(pieces: tuple[Piece, ...], value: Tree, tangent: Tree) -> It
             yield t.Or(*outside(A, piece), t.Compare(value, "==", adopt(piece.value(A))))
 
 
-def _second_derivative_test(formula: Tree, parts: list[Segment]) -> Iterator[tuple[str, tuple[Tree, list[Tree]]]]:
+def _second_derivative_test(formula: Tree) -> Iterator[tuple[str, tuple[Tree, list[Tree]]]]:
     """Each segment is smooth and curves upwards; at a cut, the value does not jump and the slope does not fall."""
 
     def derivative(segment: Segment, order: int) -> Tree:
         return adopt(sympy.diff(segment.value, M, order))
 
+    parts = (cutting := Cutting(formula)).segments
     for number, segment in enumerate(parts, 1):
         ends = ((segment.lower, ">"), (segment.upper, "<"))
         inside = [t.Compare(M, op, adopt(end)) for end, op in ends if end.is_finite]
@@ -65,7 +65,7 @@ def _second_derivative_test(formula: Tree, parts: list[Segment]) -> Iterator[tup
             f"piece {number} curves upwards",
             (t.And(*smooth, t.Compare(derivative(segment, 2), ">=", t.ZERO)), inside),
         )
-    for place in cuts(formula)[1:-1]:
+    for place in cutting.cuts:
         touching = [segment for segment in parts if segment.lower <= place <= segment.upper]
         joined = [t.Compare(derivative(segment, 0), "==", formula) for segment in touching]
         joined += [t.Compare(derivative(left, 1), "<=", derivative(right, 1)) for left, right in pairwise(touching)]
@@ -94,7 +94,7 @@ class Loss(Displayed):
         ):
             raise DerivationError(f"the loss {self.formula} must be defined for every m.\n{verdict}")
         try:
-            convex = is_convex(self.formula, self.pieces) if self.pieces else bool(check_all(self._convexity()))
+            convex = not Cutting(self.formula).flaw(M) if self.pieces else bool(check_all(self._convexity()))
         except (NoValue, DerivationError) as reason:
             self._refuse_if_refuted()
             raise DerivationError(f"the loss {self.formula} could not be shown to be convex: {reason}") from None
@@ -123,11 +123,11 @@ class Loss(Displayed):
 
     @cached_property
     def _segments(self) -> list[Segment]:
-        return segments(self.formula)
+        return Cutting(self.formula).segments
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...] | None:
-        return quadratic_pieces(self._segments)
+        return Cutting(self.formula).pieces
 
     def _derivative(self, order: int) -> Tree:
         def derived(segment: Segment) -> Tree:
@@ -147,33 +147,17 @@ class Loss(Displayed):
     def curvature(self) -> Tree:
         return self._derivative(2)
 
-    def slack_form(self, margin: Formula) -> SlackForm:
-        if not self.pieces:
-            raise DerivationError(f"the loss {self.formula} is not piecewise linear-quadratic, so it gives no QP")
-        return slack_form(self.pieces, Scope().term(margin, "the margin"))
-
-    def slack_lemmas(self, margin: Formula) -> list[Tree]:
-        slope = substitute(self.subgradient, {"m": Scope().term(margin, "the margin")})
-        return self.slack_form(margin).lemmas(self.at(margin), slope)
-
     def _convexity(self) -> dict[str, Proposition]:
         if self.pieces:
             value, tangent = self.at("a"), _line(self.formula, self.subgradient)
             lemmas = list(_piece_by_piece(self.pieces, value, tangent))
             return {"above its tangents": Proposition(t.Compare(value, ">=", tangent), lemmas=lemmas)}
-        conditions = _second_derivative_test(self.formula, self._segments)
+        conditions = _second_derivative_test(self.formula)
         return {name: Proposition(*claim, cites=SECOND_DERIVATIVE_RULE) for name, claim in conditions}
 
     def check(self) -> Verdict:
-        """Proves that the loss is convex with this subgradient and, where it has a slack form, that they agree."""
-        claims = self._convexity()
-        if self.pieces:
-            form, loss, lemmas = self.slack_form("m[i]"), self.at("m[i]"), self.slack_lemmas("m[i]")
-            feasible = form.constraints.values()
-            claims["no slack costs less"] = Proposition(t.Compare(form.cost, ">=", loss), feasible, lemmas=lemmas)
-            attained = t.And(t.Compare(form.cost, "==", loss), *feasible)
-            claims["some slack costs as much"] = Proposition(substitute(attained, form.least))
-        return check_all(claims)
+        """Proves that the loss is convex, with this subgradient."""
+        return check_all(self._convexity())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Loss) and self.formula == other.formula

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import NamedTuple
 
 from derivations.language import terms as t
 from derivations.language.terms import Tree
@@ -14,26 +12,12 @@ CONVEX, CONCAVE = 1, -1
 NONNEGATIVE, POSITIVE, ANY_SIGN = frozenset({0, 1}), frozenset({1}), frozenset({-1, 0, 1})
 
 
-class Monotony(Enum):
-    """How a function's value follows one of its operands."""
-
-    RISES = auto()
-    WITH_SIGN = auto()  # it falls up to 0, and rises from there
-    NEITHER = auto()
-    FIXED = auto()  # the curvature holds only where this operand has no variable
-
-
-class Least(NamedTuple):
-    """The function as the smallest `cost` over new variables that meet `constraints`; `at` is where that is reached."""
-
-    cost: str
-    at: Mapping[str, str]
-    constraints: tuple[str, ...] = ()
-
-
 @dataclass(frozen=True)
 class Function:
-    """An atom. One with a `means` is a `Call`, which the checker sees only through that, so it adds no axiom."""
+    """An atom. One with a `means` is a `Call`, which the checker sees only through that, so it adds no axiom.
+
+    It is lowered through its `cone` if it has one, and else through its meaning.
+    """
 
     name: str
     parameters: str  # as in "r, d"
@@ -41,8 +25,8 @@ class Function:
     needs: str = ""  # where it is defined
     signs: frozenset[int] = ANY_SIGN
     curvature: int = 0
-    monotony: tuple[Monotony, ...] = (Monotony.NEITHER,)
-    least: Least | None = None
+    cone: str = ""  # the point "x, y, z" that has y exp(x/y) <= z exactly where the function is at most t
+    rises: bool = False  # in each operand
     text: str = ""  # how its name prints, if not as it is typed
     latex: str = ""
     build: Callable[..., Tree] | None = None  # for a primitive of the checker, or a short form of some

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 from derivations.language import sugar
 from derivations.language import terms as t
-from derivations.language.atoms.row import CONCAVE, CONVEX, NONNEGATIVE, POSITIVE, Function, Least, Monotony
+from derivations.language.atoms.row import CONCAVE, CONVEX, NONNEGATIVE, POSITIVE, Function
 from derivations.language.terms import Tree
-
-RISES, WITH_SIGN, NEITHER, FIXED = Monotony
 
 _ROWS = (
     # What the checker knows, and short forms of that.
-    Function("max", "a, b", curvature=CONVEX, monotony=(RISES,), latex=r"\max", build=t.Max, numpy="maximum"),
-    Function("min", "a, b", curvature=CONCAVE, monotony=(RISES,), latex=r"\min", build=t.Min, numpy="minimum"),
-    Function("abs", "a", signs=NONNEGATIVE, curvature=CONVEX, monotony=(WITH_SIGN,), build=t.Abs, numpy="abs"),
+    Function("max", "a, b", curvature=CONVEX, rises=True, latex=r"\max", build=t.Max, numpy="maximum"),
+    Function("min", "a, b", curvature=CONCAVE, rises=True, latex=r"\min", build=t.Min, numpy="minimum"),
+    Function("abs", "a", signs=NONNEGATIVE, curvature=CONVEX, build=t.Abs, numpy="abs"),
     Function("norm", "u", signs=NONNEGATIVE, curvature=CONVEX, build=t.Norm),
-    Function("exp", "a", signs=POSITIVE, curvature=CONVEX, monotony=(RISES,), latex=r"\exp", build=t.Exp, numpy="exp"),
-    Function("log", "a", curvature=CONCAVE, monotony=(RISES,), latex=r"\log", build=t.Log, numpy="log"),
+    Function(
+        "exp",
+        "a",
+        signs=POSITIVE,
+        curvature=CONVEX,
+        rises=True,
+        cone="a, 1, t",
+        latex=r"\exp",
+        build=t.Exp,
+        numpy="exp",
+    ),
+    Function("log", "a", curvature=CONCAVE, rises=True, latex=r"\log", build=t.Log, numpy="log"),
     Function("log2", "a", text="log₂", latex=r"\log_{2}", build=sugar.log2),
     Function("sqrt", "a", build=sugar.sqrt),
     Function("sign", "a", build=sugar.sign),
@@ -27,18 +35,15 @@ _ROWS = (
         means="r**2/2 if abs(r) <= d else d*(abs(r) - d/2)",
         needs="d > 0",
         signs=NONNEGATIVE,
-        curvature=CONVEX,
-        monotony=(WITH_SIGN, FIXED),
-        least=Least("(r - u)**2/2 + d*abs(u)", at={"u": "max(0, r - d) + min(0, r + d)"}),
     ),
-    Function("xlogx", "a", means="0 if a == 0 else a*log(a)", needs="a >= 0", curvature=CONVEX),
+    Function("xlogx", "a", means="0 if a == 0 else a*log(a)", needs="a >= 0", curvature=CONVEX, cone="-t, a, 1"),
     Function(
         "relent",
         "a, b",
         means="0 if a == 0 else a*log(a/b)",
         needs="a >= 0 and b >= 0 and (a > 0 => b > 0)",
         curvature=CONVEX,
-        monotony=(NEITHER, NEITHER),
+        cone="-t, a, b",
     ),
 )
 ATOMS = {row.name: row for row in _ROWS}

@@ -1,4 +1,4 @@
-"""A problem's constraints one comparison at a time, and the refusal of what is no quadratic program."""
+"""A lowered problem's constraints one comparison at a time, with a cone's as one for each of its coordinates."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from derivations.errors import DerivationError
 from derivations.language import terms as t
+from derivations.language.atoms import atom_of
+from derivations.language.calls import domain, filled
 from derivations.language.problem import Problem
+from derivations.language.sugar import Nested, under_root
 from derivations.language.terms import Tree
 from derivations.language.text import printable
 from derivations.language.trees import (
@@ -23,14 +25,31 @@ from derivations.language.trees import (
     spellings,
     subtrees,
 )
+from derivations.proof.algebra.signs import all_of
+from derivations.proof.algebra.tidy import negated
 from derivations.proof.algebra.writing import added
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Atom, Poly
+from derivations.transforms.lowering.place import Refusal
 
 Place: TypeAlias = tuple[tuple[Tree, ...], Tree]
 """Index terms, such as (i, c[i]), at those values of their indices at which a condition holds."""
 
+SECOND_ORDER, EXPONENTIAL = "second-order", "exponential"
 _ALWAYS = t.Compare(t.ZERO, "==", t.ZERO)
+
+
+class Cone(NamedTuple):
+    """For each value of `indices` at which `guard` holds, the rows of some sides are together a point of a cone.
+
+    That point is the sides' terms, negated. It is (t, u) with ‖u‖ <= t, or (x, y, z) with y exp(x/y) <= z.
+    """
+
+    kind: str
+    comparison: Tree
+    guard: Tree | None
+    indices: tuple[Tree, ...]
+    number: int  # tells it from an equal one
 
 
 class Side(NamedTuple):
@@ -38,6 +57,7 @@ class Side(NamedTuple):
 
     `left <= right` and `left == right` give `left - right`, and `left >= right` gives `right - left`. Its rows run
     over `indices` in C order, and last over the coordinates if the term is a vector of this `length`.
+    One with a `cone` is no inequality by itself. Its indices start with the cone's.
     """
 
     key: str | int
@@ -47,6 +67,7 @@ class Side(NamedTuple):
     guard: Tree | None
     indices: tuple[Tree, ...]
     length: str | None
+    cone: Cone | None = None
 
     def weighted(self, multiplier: Tree) -> Tree:
         """The sum over its rows of the multiplier, a term in `indices`, times the term."""
@@ -94,23 +115,72 @@ def comparisons(condition: Tree, variables: tuple[str, ...], *guards: Tree) -> I
             yield (t.And(*guards) if guards[1:] else guards[0] if guards else None), condition
 
 
+def low_and_high(comparison: Tree) -> tuple[Tree, Tree]:
+    return (comparison.right, comparison.left) if comparison.op == ">=" else (comparison.left, comparison.right)
+
+
+def cone_parts(comparison: Tree, variables: tuple[str, ...]) -> tuple[str, list[Nested]] | None:
+    """The kind of cone and the coordinates of the point in it, if the comparison says just that."""
+    if not isinstance(comparison, t.Compare) or comparison.op not in ("<=", ">="):
+        return None
+    low, high = low_and_high(comparison)
+    if _is_data(low, variables):
+        return None
+    if (atom := atom_of(low)) and atom[0].cone:
+        names = dict(zip(atom[0].names, atom[1], strict=True)) | {"t": high}
+        kind, parts = EXPONENTIAL, [Nested(filled(each, names)) for each in atom[0].cone.split(", ")]
+    elif squared := under_root(low):
+        kind, parts = SECOND_ORDER, [Nested(high), *squared]
+    else:
+        return None
+    is_linear = all(degree(normal(spread(part.term, variables)), variables) <= 1 for part in parts)
+    return (kind, parts) if is_linear else None
+
+
+def _cone_sides(key: str | int, cone: Cone, parts: list[Nested], variables: tuple[str, ...]) -> Iterator[Side]:
+    for part, over, guards in parts:
+        guards = (*([] if cone.guard is None else conjuncts(cone.guard)), *guards)
+        term, guard = negated(spread(part, variables)), all_of(guards) if guards else None
+        yield Side(key, cone.comparison, term, False, guard, (*cone.indices, *over), length_of(term), cone)
+
+
+def _is_domain(condition: Tree, problem: Problem) -> bool:
+    """Whether this only keeps a function defined, which its cone does too."""
+
+    def look(tree: Tree) -> Tree:
+        return reindex(tree, {name: f"${k}" for k, name in enumerate(free_indices(tree))})
+
+    calls = (node for tree in problem.constraints.values() for node in subtrees(tree) if isinstance(node, t.Call))
+    needs = (need for call in calls if not _is_data(call, problem.variables) for need in conjuncts(domain(call)))
+    return look(condition) in map(look, needs)
+
+
 @lru_cache(maxsize=256)
 def sides(problem: Problem) -> tuple[Side, ...]:
-    """The constraints, one comparison at a time. Refuses a problem that is not quadratic with linear constraints."""
-    variables, found = problem.variables, []
+    """The linear sides, and then those of cones. Refuses any other constraint, and an objective beyond a quadratic."""
+    variables, found, curved = problem.variables, [], list[Side]()
     _refuse_degree(polynomial_objective(problem), 2, variables, "the objective")
     for key, constraint in problem.constraints.items():
         where = f"constraint {printable(key)}"
         for guard, comparison in comparisons(constraint, variables):
-            if not isinstance(comparison, t.Compare) or comparison.op not in ("<=", ">=", "=="):
-                advice = "; a guard may see data and indices, but no variable" * isinstance(comparison, t.Or)
-                raise _refusal(f"is not a linear <=, >= or =={advice}", comparison, where)
-            low, high = (comparison.left, comparison.right)[:: -1 if comparison.op == ">=" else 1]
-            term = spread(low if high == 0 else t.Neg(high) if low == 0 else t.Add(low, t.Neg(high)), variables)
-            _refuse_degree(term, 1, variables, where)
             indices = _row_indices(comparison if guard is None else t.And(comparison, guard), variables)
-            found.append(Side(key, comparison, term, comparison.op == "==", guard, indices, length_of(term)))
-    return tuple(found)
+            if cone := cone_parts(comparison, variables):
+                curved += _cone_sides(key, Cone(cone[0], comparison, guard, indices, len(curved)), cone[1], variables)
+            elif isinstance(comparison, t.Compare) and comparison.op in ("<=", ">=", "=="):
+                low, high = low_and_high(comparison)
+                term = spread(low if high == 0 else t.Neg(high) if low == 0 else t.Add(low, t.Neg(high)), variables)
+                _refuse_degree(
+                    term, 1, variables, where, ", as each side of an equation has to be" * (comparison.op == "==")
+                )
+                found.append(Side(key, comparison, term, comparison.op == "==", guard, indices, length_of(term)))
+            elif not _is_domain(comparison, problem):
+                advice = "; a guard may see data and indices, but no variable" * isinstance(comparison, t.Or)
+                raise Refusal(where, comparison, f"is not a linear <=, >= or =={advice}")
+    return (*found, *curved)
+
+
+def has_cones(problem: Problem) -> bool:
+    return any(side.cone for side in sides(problem))
 
 
 def _row_indices(condition: Tree, variables: tuple[str, ...]) -> tuple[Tree, ...]:
@@ -165,15 +235,11 @@ def degree(node: Poly | Atom, variables: tuple[str, ...]) -> float:
     return sum(degree(arg, variables) for arg in node.args) if is_linear else float("inf")
 
 
-def _refusal(reason: str, term: Tree, where: str) -> DerivationError:
-    return DerivationError(f"not a convex QP: in {where}, {term} {reason}")
-
-
-def _refuse_degree(term: Tree, most: int, variables: tuple[str, ...], where: str) -> None:
+def _refuse_degree(term: Tree, most: int, variables: tuple[str, ...], where: str, why: str = "") -> None:
     if degree(normal(term), variables) <= most:
         return
     if not isinstance(term, t.Pow | t.Norm | t.Smallest | t.Largest):
         for part in term.args:
             if isinstance(part, t.Term):
-                _refuse_degree(part, most, variables, where)
-    raise _refusal(f"is not {'quadratic' if most == 2 else 'linear'} in the variables", term, where)
+                _refuse_degree(part, most, variables, where, why)
+    raise Refusal(where, term, f"is not {'quadratic' if most == 2 else 'linear'} in the variables{why}")

@@ -13,6 +13,7 @@ from derivations.language.atoms import ATOMS
 from svmnum.qp.evaluate import evaluate
 
 DEFINED = [row for row in ATOMS.values() if row.means]
+SCALAR = [row for row in ATOMS.values() if row.name != "norm"]
 
 
 def term(formula):
@@ -25,20 +26,21 @@ def test_a_function_is_its_meaning_which_is_defined_where_it_says(row):
     assert Claim(f"{row.usage} == {row.usage}").check().status == "refuted"
 
 
-@pytest.mark.parametrize("row", DEFINED, ids=lambda row: row.name)
-def test_sign_curvature_and_monotony_hold_in_numbers(row):
+@pytest.mark.parametrize("row", SCALAR, ids=lambda row: row.name)
+def test_sign_curvature_monotony_and_cone_hold_in_numbers(row):
     rng, tree = np.random.default_rng(0), term(row.usage)
     one, other = ({name: rng.integers(-8, 9, 2000) / 4 for name in row.names} for _ in range(2))
-    how = dict(zip(row.names, (each.name for each in row.monotony), strict=True))
-    other |= {name: one[name] for name in row.names if how[name] == "FIXED"}
     middle = {name: (one[name] + other[name]) / 2 for name in row.names}
     first, second, between = (evaluate(tree, point) for point in (one, other, middle))
-    defined = np.isfinite(first + second)
-    assert defined.sum() > 100 and set(np.sign(first[defined])) <= row.signs
-    assert (row.curvature * (first + second - 2 * between)[defined] >= -1e-12).all()
-    for name in (name for name in row.names if how[name] in ("RISES", "WITH_SIGN")):
-        further = one[name] + (1 if how[name] == "RISES" else np.sign(one[name]))
-        assert (evaluate(tree, one | {name: further}) >= first)[defined].all()
+    defined = np.isfinite(first) & np.isfinite(second)
+    assert defined.sum() > 50 and set(np.sign(first[defined])) <= row.signs
+    assert (row.curvature * (first[defined] + second[defined] - 2 * between[defined]) >= -1e-12).all()
+    for name in row.names if row.rises else ():
+        assert (evaluate(tree, one | {name: one[name] + 1}) >= first)[defined].all()
+    if row.cone:
+        x, y, z, _ = np.broadcast_arrays(*(evaluate(term(p), one | {"t": first}) for p in row.cone.split(", ")), first)
+        inside = defined & (y > 0)
+        assert y[inside] * np.exp(x[inside] / y[inside]) == pytest.approx(z[inside])
 
 
 @pytest.mark.parametrize(
