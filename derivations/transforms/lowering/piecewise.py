@@ -42,11 +42,13 @@ def by_ramps(tree: Tree, found: OfOneTerm, place: Position, slacks: Slacks, boun
     else:
         cost = best = as_term(cutting.pieces[0].value(symbol)).xreplace({symbol: term})
     cost, best = (each if place.side > 0 else negated(each) for each in (cost, best))
-    if term == found.term:
-        slacks.identity(best, tree, place)
-    else:
-        slacks.identity(best, at_bound := formula.xreplace({symbol: term}), place)
-        slacks.noted(at_bound, tree, place)
+    value = tree if term == found.term else formula.xreplace({symbol: term})
+    for piece in cutting.pieces if parts[2:] else ():  # many pieces at once are too much for z3
+        ends = ((op, end) for op, end in ((">=", piece.lower), ("<=", piece.upper)) if abs(end) != oo)
+        slacks.identity(best, value, place.under(*(t.Compare(term, op, as_term(end)) for op, end in ends)))
+    slacks.identity(best, value, place)
+    if value != tree:
+        slacks.noted(value, tree, place)
     return slacks.noted(cost, tree, place)
 
 
