@@ -26,7 +26,7 @@ from derivations.proof.verdict import Verdict
 SECONDS = 30.0
 """The CPU time of a whole search."""
 
-_SECONDS_A_STEP, _SECONDS_A_LONG_SHOT, _SECONDS_A_FOLD, _SECONDS_A_HINT = 15.0, 3.0, 1.5, 6.0
+_SECONDS_A_STEP, _SECONDS_A_LONG_SHOT, _SECONDS_A_FOLD, _SHARE_OF_HINTS = 15.0, 3.0, 1.5, 0.2
 _MOST_FAILURES, _MOST_DOUBTFUL, _MOST_HINTS = 10, 3, 4
 
 
@@ -64,11 +64,18 @@ def simpler_form(problem: Problem, is_suitable: Callable[[Problem], bool]) -> Pr
 class _Quest:
     """Tries routes until one is proved, and keeps what went wrong with the others."""
 
-    def __init__(self, first: Problem, second: Problem, given: Sequence[Tree], budget: Budget) -> None:
+    def __init__(
+        self,
+        first: Problem,
+        second: Problem,
+        given: Sequence[Tree],
+        budget: Budget,
+        accept: Callable[[Derivation], bool] = bool,
+    ) -> None:
         self._given, self._budget = given, budget
         self._verdicts: dict[object, Verdict] = {}
         self.failures: list[_Setback] = []
-        self.found = next(self._proved(first, second), None)
+        self.found = next(filter(accept, self._proved(first, second)), None)
 
     def _proved(self, first: Problem, second: Problem) -> Iterator[Derivation]:
         for route in routes(first, second, self._given):
@@ -116,9 +123,9 @@ class _Quest:
         return min(self.failures, key=lambda failure: distance(failure.route), default=None)
 
 
-def _hint(first: Problem, second: Problem, given: tuple[Tree, ...], search: _Quest) -> list[str]:
+def _hint(first: Problem, second: Problem, given: tuple[Tree, ...], search: _Quest, seconds: float) -> list[str]:
     """Further conditions under which a derivation is proved, if any are found."""
-    extra, budget = list[str](), Budget(_SECONDS_A_HINT)
+    extra, budget = list[str](), Budget(seconds)
     for _ in range(_MOST_HINTS):
         if (failure := search.nearest) is None:
             break
@@ -145,7 +152,13 @@ class NoDerivation(DerivationError):
         return f"no derivation was found, which leaves open whether there is one.\n\n{self.report}{hint}"
 
 
-def derive(first: Problem, second: Problem, given: Formulas = None) -> Derivation:
+def derive_such_that(
+    first: Problem, second: Problem, accept: Callable[[Derivation], bool], budget: Budget
+) -> Derivation | None:
+    return _Quest(first, second, side_conditions(first, second, None), budget, accept).found
+
+
+def derive(first: Problem, second: Problem, given: Formulas = None, seconds: float | None = None) -> Derivation:
     """Finds the steps from one problem to an equivalent one, each with its maps and its reason, and proves them.
 
     It takes out and brings in slacks, drops needless constraints, renames variables and changes their signs and
@@ -155,14 +168,15 @@ def derive(first: Problem, second: Problem, given: Formulas = None) -> Derivatio
         first: The problem to start from.
         second: The problem to arrive at.
         given: Conditions on data and parameters, besides both problems' own, such as `"2*lambda*n*C == 1"`.
+        seconds: The CPU time after which it gives up; 30 if not given. Looking for conditions adds a fifth.
 
     Raises:
         DerivationError: No derivation was found. The message shows where the two problems differ.
     """
     if not isinstance(first, Problem) or not isinstance(second, Problem):
         raise DerivationError("derive goes from one Problem to another; of a dual, take its .problem")
-    conditions = side_conditions(first, second, given)
-    search = _Quest(first, second, conditions, Budget(SECONDS))
+    conditions, seconds = side_conditions(first, second, given), SECONDS if seconds is None else seconds
+    search = _Quest(first, second, conditions, Budget(seconds))
     if search.found:
         return search.found
     if (failure := search.nearest) is None:
@@ -172,4 +186,4 @@ def derive(first: Problem, second: Problem, given: Formulas = None) -> Derivatio
         culprit = next(each for each in failure.verdict.obligations if each.status == failure.verdict.status)
         parts.append(f"This step is not proved: {failure.step.why}\n{indent(culprit.report(), '  ')}")
     parts += dual_advice(first, second) if any(failure.route.match.odd_terms) else []
-    raise NoDerivation("\n\n".join(parts), _hint(first, second, conditions, search))
+    raise NoDerivation("\n\n".join(parts), _hint(first, second, conditions, search, seconds * _SHARE_OF_HINTS))

@@ -1,23 +1,23 @@
-"""`svmnum compare`: a proved derivation between two problems, data on which they differ, or "undecided"."""
+"""`svmnum compare`: how two problems are related, data on which they differ, or "undecided"."""
 
 from __future__ import annotations
 
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from functools import partial
 from textwrap import indent
 from typing import Any
 
 import numpy as np
+from sympy import Symbol
 
-from derivations import Derivation, DerivationError, Problem, derive, dual
+from derivations import DerivationError, NotationError, Problem
 from derivations.language import terms as t
 from derivations.language.printing import pretty
 from derivations.language.trees import sizes, spellings, subtrees
 from derivations.proof.deriving import NoDerivation
-from derivations.proof.maps.links import restated
-from svmnum.cli.contrasting import Contrast, Fit, Undecided, contrast, weight_names
+from derivations.transforms.relating import Kinship, relate
+from svmnum.cli.contrasting import Contrast, Fit, Undecided, contrast
 from svmnum.cli.formulas import read_problem
 from svmnum.errors import DataError
 
@@ -27,28 +27,39 @@ _WHICH = "first", "second"
 def compare(args: Namespace) -> int:
     if args.first == args.second == "-":
         raise DataError("standard input can hold only one of the two problems")
-    first, second = (read_problem(path, args, shared=True) for path in (args.first, args.second))
+    (first, own), (second, other) = (read_problem(path, args, shared=True) for path in (args.first, args.second))
+    _refuse_other_features(own.maps, other.maps)
     for which, problem in zip(_WHICH, (first, second), strict=True):
         print(_headed(f"The {which} problem, as it was read", problem), end="\n\n", flush=True)
     second = _with_the_same_size(first, second)
-    failures = []
-    for attempt in _attempts(first, second):
-        try:
-            print(attempt())
-            return 0
-        except DerivationError as failure:
-            failures.append(failure)
-    hinted = [each for each in failures if isinstance(each, NoDerivation) and each.missing]
-    nearest = (hinted or failures)[0]
-    print(_headed("No derivation was found", nearest.report if isinstance(nearest, NoDerivation) else nearest))
+    try:
+        kinship = relate(first, second)
+    except DerivationError as failure:
+        _try_on_data(first, second, failure)
+        return 1
+    print(*_report(kinship), sep="\n\n")
+    return 0 if kinship.kind in ("equivalent", "dual") else 1
+
+
+def _refuse_other_features(own: frozenset[str], other: frozenset[str]) -> None:
+    """A mapped row is read as the row itself, so the problems no longer show the difference."""
+    if own and other and own != other:
+        first, second = (f"{pretty(Symbol(min(maps)))}(x)" if min(maps) else "x" for maps in (own, other))
+        raise NotationError(
+            f"the first problem has {first} where the second has {second}; write the same in both files"
+        )
+
+
+def _try_on_data(first: Problem, second: Problem, failure: DerivationError) -> None:
+    report, missing = (failure.report, failure.missing) if isinstance(failure, NoDerivation) else (failure, ())
+    print(_headed("No derivation was found", report))
     try:
         found = contrast(first, second)
         print(f"\n{_evidence(found)}\n\ndifferent: on this data the two do not give the same model")
     except Undecided as reason:
         print(f"\nundecided: {reason}")
-    if hinted:
-        print("A derivation is proved if you add", *(f"--given {shlex.quote(each)}" for each in hinted[0].missing))
-    return 1
+    if missing:
+        print("A derivation is proved if you add", *(f"--given {shlex.quote(each)}" for each in missing))
 
 
 def _with_the_same_size(first: Problem, second: Problem) -> Problem:
@@ -72,53 +83,20 @@ def _headed(heading: str, body: object) -> str:
     return f"{heading}\n{indent(str(body), '  ')}"
 
 
-def _attempts(first: Problem, second: Problem) -> list[Callable[[], str]]:
-    """The likeliest first: a dual has lost the weights, or turned the sense round and gained multipliers."""
-
-    def looks_dual(primal: Problem, other: Problem) -> bool:
-        if weight_names(primal) and not weight_names(other):
-            return True
-        multipliers = (name for name in other.variables if other.shapes[name].sizes and name not in primal.variables)
-        return (primal.sense, other.sense) == ("minimize", "maximize") and any(multipliers)
-
-    ranked = [(1, partial(_as_equivalent, first, second))]
-    for primal, other, names in ((first, second, _WHICH), (second, first, _WHICH[::-1])):
-        ranked.append((0 if looks_dual(primal, other) else 2, partial(_as_dual, primal, other, *names)))
-    return [attempt for _, attempt in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _conditions(derivation: Derivation) -> str:
-    return f", given {'; '.join(map(str, derivation.given))}" if derivation.given else ""
-
-
-def _as_equivalent(first: Problem, second: Problem) -> str:
-    found = derive(first, second)
-    return f"{_headed('Derivation', found)}\n\nproved: the two are equivalent{_conditions(found)}"
-
-
-def _as_dual(primal: Problem, other: Problem, own: str, others: str) -> str:
-    primal, parts = restated(primal, given=other.given), []
-    try:
-        worked = dual(primal)
-        # The dual of ridge regression keeps w. Books give the one in which the scores have names.
-        if not weight_names(other) and (scored := worked.for_kernel()) is not worked:
-            parts.append(_headed(f"The {own} problem, with a variable for each score", derive(primal, scored.primal)))
-            worked = scored
-        found = derive(worked.problem, other)
-    except NoDerivation as failure:
-        note = f"Here the first is the dual of the {own} problem, and the second is the {others} problem as read."
-        raise NoDerivation(f"{note}\n{failure.report}", failure.missing) from None
-    working = worked.steps
-    for line in working:
-        line.check().require()
-    parts += (
-        _headed(f"The dual of the {own} problem", working),
-        _headed(f"From that dual to the {others} problem", found),
-    )
-    verdict = f"proved: the {others} is equivalent to the dual of the {own}{_conditions(found)}"
-    if any(function not in (own, t.Neg(own)) for function, _, own in (step.transform for step in found.steps)):
-        verdict += "\nIts objective is changed on the way, so its optimal value need not be the primal's."
-    return "\n\n".join([*parts, verdict])
+def _report(kinship: Kinship) -> Iterator[str]:
+    found, (own, other) = kinship.derivation, _WHICH[:: -1 if kinship.is_swapped else 1]
+    given = f", given {'; '.join(map(str, found.given))}" if found.given else ""
+    if kinship.to_scores:
+        yield _headed(f"The {own} problem, with a variable for each score", kinship.to_scores)
+    if kinship.worked:
+        yield _headed(f"The dual of the {own} problem", kinship.worked.steps)
+    yield _headed(f"From that dual to the {other} problem" if kinship.worked else "Derivation", found)
+    yield {
+        "equivalent": f"proved: the two are equivalent{given}",
+        "dual": f"proved: the {other} is equivalent to the dual of the {own}{given}",
+        "rescaled": f"rescaled: the {other} is not the dual of the {own}, since {kinship.why}{given}",
+        "opposite": f"different: the weights point opposite ways; {kinship.why}{given}",
+    }[kinship.kind]
 
 
 def _listed(value: Any, show: Callable[[Any], str] = str) -> str:
@@ -152,7 +130,7 @@ def _outcome(fit: Fit) -> Iterator[str]:
         yield f"an optimum: {', '.join(values)}"
     if fit.remark:
         direction = np.squeeze(fit.weights / np.linalg.norm(fit.weights))
-        yield f"{fit.remark} ±{_listed(direction, _decimal)}"
+        yield f"{fit.remark} {'' if fit.is_signed else '±'}{_listed(direction, _decimal)}"
 
 
 def _evidence(found: Contrast) -> str:

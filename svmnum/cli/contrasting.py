@@ -1,6 +1,6 @@
 """Looking for a small data set on which two problems give different models.
 
-Variables may be renamed, rescaled or of the other sign, so only the direction of the weights is compared, and only
+Variables may be renamed or rescaled, so only the direction of the weights is compared, and only
 where every optimum has the same weights.
 """
 
@@ -27,6 +27,7 @@ from derivations.proof.maps.links import cell_of, name_of, restated
 from derivations.proof.maps.matching import parameter_values
 from derivations.proof.stating import side_conditions
 from derivations.svm import hard_margin_qp
+from derivations.transforms.relating import weight_names
 from svmnum import assemble, solve
 from svmnum.errors import AccuracyWarning, NotSeparableError, SvmError
 from svmnum.qp.evaluate import evaluate
@@ -48,6 +49,7 @@ class Fit(NamedTuple):
     weights: np.ndarray | None
     variables: dict[Symbol, Any]
     remark: str = ""
+    is_signed: bool = True  # a dual shows the weights only up to their sign
 
 
 class Contrast(NamedTuple):
@@ -56,10 +58,6 @@ class Contrast(NamedTuple):
     values: dict[str, Any]
     shapes: dict[str, Shape]
     fits: tuple[Fit, Fit]
-
-
-def weight_names(problem: Problem) -> list[str]:
-    return [name for name in problem.variables if "p" in problem.shapes[name].axes]
 
 
 def _quadratic_program(problem: Problem) -> Problem:
@@ -129,14 +127,16 @@ def _fit(problem: Problem, values: dict[str, Any]) -> Fit:
         return Fit(_rows(problem, name, variables[name]), shown)
     if (weights := _implied_weights(problem, values | variables)) is None:
         raise Undecided("one problem has no vector of weights to compare")
-    return Fit(weights, shown)
+    return Fit(weights, shown, is_signed=False)
 
 
-def _apart(first: np.ndarray, second: np.ndarray) -> bool:
+def _apart(first: np.ndarray, second: np.ndarray, are_signed: bool) -> bool:
     if min(len(first), len(second)) > 1:  # adding one vector to those of all classes changes no prediction
         first, second = first - first.mean(axis=0), second - second.mean(axis=0)
     if min(np.linalg.norm(first), np.linalg.norm(second)) < 0.05:
         return False
+    if are_signed and first.shape == second.shape and np.sum(first * second) < 0:
+        return True
     one, other = (weights.T @ weights / np.sum(weights**2) for weights in (first, second))
     return bool(np.linalg.norm(one - other) > _CLEARLY)
 
@@ -162,7 +162,7 @@ def _data_sets(named: dict[str, Shape], given: Sequence[Tree], all_sizes: list[s
             instance = Instance(counts["n"], 2, values, sizes=counts)
             with suppress(NoValue):
                 for key, value in (entry for solution in reversed(equations) for entry in solution.items()):
-                    values[name_of(key)] = _entries(instance, value, [*key.args[1:]], {}, counts)
+                    values[name_of(key)] = instance.array(value, key.args[1:])
                 lookups = ((values[name], each.symbol) for name, each in named.items() if type(each.symbol) is t.Lookup)
                 uses_all = all(np.max(entries) + 1 == counts[lookup.size] for entries, lookup in lookups)
                 if uses_all and all(
@@ -173,13 +173,6 @@ def _data_sets(named: dict[str, Shape], given: Sequence[Tree], all_sizes: list[s
                 ):
                     yield values
                     break
-
-
-def _entries(instance: Instance, term: Tree, indices: list[Tree], at: dict[str, int], counts: dict[str, int]) -> Any:
-    if not indices:
-        return instance.value(term, at)
-    index, *rest = indices
-    return [_entries(instance, term, rest, {**at, index.name: k}, counts) for k in range(counts[t.size_of(index)])]
 
 
 def _floats(values: dict[str, Any]) -> dict[str, Any]:
@@ -219,7 +212,7 @@ def contrast(first: Problem, second: Problem) -> Contrast:
     def found(values: dict[str, Any], fits: list[Fit], remark: str = "") -> Contrast:
         # The variables of a simpler form may not be those of the problem as it was stated.
         one, other = (
-            Fit(fit.weights, fit.variables if program is problem else {}, fit.remark or remark)
+            fit._replace(variables=fit.variables if program is problem else {}, remark=fit.remark or remark)
             for fit, program, problem in zip(fits, programs, stated, strict=True)
         )
         return Contrast(values, named, (one, other))
@@ -232,7 +225,11 @@ def contrast(first: Problem, second: Problem) -> Contrast:
             weights, tried = [fit.weights for fit in fits if fit.weights is not None], tried + 1
             if len(weights) == 1:
                 lopsided = lopsided or found(values, fits)
-            elif weights and _apart(*weights) and all(map(_is_only_optimum, programs, weights, [numbers] * 2)):
+            elif (
+                weights
+                and _apart(weights[0], weights[1], all(fit.is_signed for fit in fits))
+                and all(map(_is_only_optimum, programs, weights, [numbers] * 2))
+            ):
                 return found(values, fits, "at every optimum, weights in the direction")
     if lopsided is None:
         raise Undecided(f"on {tried} small data sets, their weights were not seen to point different ways")

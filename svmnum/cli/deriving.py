@@ -17,7 +17,7 @@ from derivations.language.text import prose
 from derivations.language.trees import shapes
 from derivations.transforms.lowering.convexity import convexity
 from svmnum.atomic import replacing
-from svmnum.cli.formulas import read_with_hand
+from svmnum.cli.formulas import read_problem
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError
 from svmnum.typeset.document import document
@@ -29,8 +29,8 @@ _WIDTH = 110
 
 def derive(args: Namespace) -> int:
     write = _writer(args.output, args.file) if args.output is not None else None
-    problem, hand = read_with_hand(args.file, args)
-    with written_in(hand):
+    problem, written = read_problem(args.file, args)
+    with written_in(written.hand):
         return _derive(problem, args, write)
 
 

@@ -14,7 +14,7 @@ from derivations.language.text import printable
 from svmnum.errors import DataError
 
 if TYPE_CHECKING:
-    from derivations.language.naming import Hand
+    from derivations.language.latex.formulas import Built
     from derivations.language.problem import Problem
 
 _MAX_BYTES = 1 << 20
@@ -39,13 +39,11 @@ def add_reading_options(parser: ArgumentParser) -> None:
     )
 
 
-def read_problem(path: str, args: Namespace, shared: bool = False) -> Problem:
-    """The problem in a file, or on standard input for `-`. If --over is `shared`, it may have another file's names."""
-    return read_with_hand(path, args, shared)[0]
+def read_problem(path: str, args: Namespace, shared: bool = False) -> tuple[Problem, Built]:
+    """The problem in a file, or on standard input for `-`, and how it was written.
 
-
-def read_with_hand(path: str, args: Namespace, shared: bool = False) -> tuple[Problem, Hand]:
-    """The problem, and how its writer writes."""
+    If --over is `shared`, it may have another file's names.
+    """
     from derivations.language.latex.reading import read
     from derivations.language.problem import Problem
 
@@ -59,7 +57,7 @@ def read_with_hand(path: str, args: Namespace, shared: bool = False) -> tuple[Pr
         raise NotationError(f"{name}: {with_flags(error)}") from None
     for warning in caught:
         warnings.warn(f"{name}: {with_flags(warning.message)}", warning.category, stacklevel=2)
-    return problem, found.built.hand
+    return problem, found.built
 
 
 def with_flags(complaint: Exception | str) -> str:

@@ -12,7 +12,7 @@ from derivations.language import terms as t
 from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.trees import Shape, free_indices, primed, spellings, substitute, subtrees
+from derivations.language.trees import Shape, free_indices, primed, shapes, spellings, substitute, subtrees
 from derivations.proof.core.normal import normal
 from derivations.proof.core.statements import Transform
 from derivations.proof.maps.arithmetic import (
@@ -96,11 +96,18 @@ def unwrappings(problem: Problem) -> Iterator[Link]:
     yield Link(problem, simpler, wrapper.why, wrapper.why_back, transform=transform, inverse=inverse)
 
 
+def _is_subtracted(name: str, problem: Problem) -> bool:
+    negated = (node.operand for tree in problem.formulas for node in subtrees(tree) if isinstance(node, t.Neg))
+    return any(shapes(term).keys() == {name} for term in negated)
+
+
 def merges(problem: Problem, plus: str, less: str) -> Iterator[Link]:
     """Where two nonnegative variables count only by their difference and their sum, the problem in the difference."""
     one, other, variables = problem.shapes[plus], problem.shapes[less], problem.variables
     if (one.sizes, one.length) != (other.sizes, other.length):
         return
+    if _is_subtracted(plus, problem) and not _is_subtracted(less, problem):  # the difference keeps its written sign
+        plus, less, one, other = less, plus, other, one
     whole = _renamed(one, primed(plus, spellings(*problem.formulas)))
     own, cell = problem.reference(plus), cell_of(problem, plus)
     name, second, difference = whole.symbol.name, *(_like(own, shape) for shape in (other, whole))

@@ -33,6 +33,36 @@ TEXTS = {
     "nonsense": r"\min_w \|w",
 }
 
+HARD_DUAL = r"\max_a \sum_i a_i - %s \sum_{i,j} a_i a_j y_i y_j x_i^T x_j \quad\text{s.t.}\ a_i \ge 0" + BALANCE
+SPLIT = r"\min_{v,u,b} \sum_d (u_d + v_d) + C\sum_i \max(0, 1 %s y_i((u - v)^T x_i + b))"
+SPLIT += r" \quad\text{s.t.}\ u_d \ge 0, v_d \ge 0"
+EXPANSION = r"\min_{a,b} \frac12\sum_{i,j} a_i a_j K_{ij} + C\sum_i \max(0, 1 %s y_i(\sum_j a_j K_{ij} + b))"
+TEXTS |= {
+    "half": rf"\min_{{w,b}} \frac12\|w\|^2 {ROWS}",
+    "square": rf"\min_{{w,b}} \|w\|^2 {ROWS}",
+    "below": TEXTS["hard"].replace(r"\ge 1", r"\le -1"),
+    "below_softly": r"\min_{w,b} \frac12\|w\|^2 + C\sum_i \max(0, 1 + y_i(w^T x_i + b))^2",
+    "hard_dual": HARD_DUAL % r"\frac12",
+    "no_half": HARD_DUAL % "",
+    "quarter": HARD_DUAL % r"\frac14",
+    "in_halves": (HARD_DUAL % "2").replace(r"\max_a", r"\max_a 2"),
+    "as_minimum": (HARD_DUAL % r"\frac12").replace(r"\max_a \sum_i a_i -", r"\min_a -\sum_i a_i +"),
+    "doubled": TEXTS["dual"].replace(r"\max_a \sum_i a_i - \frac12", r"\min_a -2\sum_i a_i +"),
+    "negative": TEXTS["dual"].replace(r"\max_a", r"\max_a -").replace(r"0 \le a_i \le C", r"-C \le a_i \le 0"),
+    "plus": TEXTS["hinge"].replace("1 - y", "1 + y"),
+    "minus_b": TEXTS["hinge"].replace("+ b", "- b"),
+    "added": TEXTS["ridge"].replace("y_i - w", "y_i + w"),
+    "expansion": EXPANSION % "-",
+    "turned": EXPANSION % "+",
+    "one_norm": rf"\min_{{w,b}} \|w\|_1 + {HINGES}",
+    "split": SPLIT % "-",
+    "split_plus": SPLIT % "+",
+    "even": r"\min_{b,w} \sum_i |w^T x_i + b| \quad\text{s.t.}\ \|w\|^2 = 1",
+    "odd": r"\min_{b,w} \sum_i |w^T x_i - b| \quad\text{s.t.}\ \|w\|^2 = 1",
+    "mapped": TEXTS["hinge"].replace("x_i", r"\phi(x_i)"),
+    "mapped_dual": DUAL % r"\phi(x_i)^T \phi(x_j)" + BALANCE,
+}
+
 
 @pytest.fixture
 def compare(run):
@@ -65,10 +95,48 @@ def test_the_dual_of_ridge_regression_as_books_have_it(compare):
     assert out.endswith("proved: the second is equivalent to the dual of the first, given C > 0\n")
 
 
-def test_a_dual_with_another_value_is_pointed_out(compare):
-    warning = "its optimal value need not be the primal's"
-    assert warning in compare("soft shifted --given C>0").out
-    assert warning not in compare("soft dual --given C>0").out
+@pytest.mark.parametrize(
+    ("line", "factors"),
+    [
+        ("half no_half", ["is the dual's α⁽ⁱ⁾/2", "value is V/2 where the primal's is V"]),
+        ("no_half half", ["the first is not the dual of the second", "value is V/2"]),
+        ("square hard_dual", ["value is V/2"]),
+        ("soft shifted --given C>0", ["value is V + 5"]),
+        ("soft doubled --given C>0", ["value is -2 V"]),
+    ],
+)
+def test_a_dual_with_another_value_is_rescaled(compare, line, factors):
+    verdict = compare(line, status=1).out.splitlines()[-1]
+    assert verdict.startswith("rescaled: ")
+    assert all(factor in verdict for factor in factors), verdict
+
+
+@pytest.mark.parametrize("line", ["half hard_dual", "half as_minimum", "square quarter", "half in_halves"])
+def test_a_dual_with_the_value_of_the_primal_is_proved(compare, line):
+    assert "\nproved: the second is equivalent to the dual" in compare(line).out
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["hinge plus", "plus soft", "hard below", "ridge added --targets y", "expansion turned", "one_norm split_plus"],
+)
+def test_weights_that_point_the_other_way_are_different(compare, line):
+    assert compare(f"{line} --given C>0", status=1).out.splitlines()[-1].startswith("different: the weights point")
+
+
+def test_opposite_weights_are_seen_on_data_too(compare):
+    assert "different: on this data" in compare("half below_softly --given C>0", status=1).out
+
+
+@pytest.mark.parametrize("line", ["hinge minus_b", "one_norm split", "dual negative", "even odd"])
+def test_other_signs_are_the_writer_s_choice(compare, line):
+    assert "\nproved: the two are equivalent" in compare(f"{line} --given C>0").out
+
+
+def test_a_feature_map_is_in_both_files_or_in_neither(compare):
+    for line in ("hinge mapped", "mapped dual", "mapped_dual hinge"):
+        assert "φ(x)" in compare(f"{line} --given C>0", status=2).err
+    assert "proved: " in compare("mapped mapped_dual --given C>0").out
 
 
 def test_the_data_that_is_shown_gives_the_weights_that_are_shown(compare):
