@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from derivations.errors import NotationError
 from derivations.language.arguments import explaining_arguments
-from derivations.language.notation.declarations import Names, Sizes
+from derivations.language.notation.declarations import Names, Sizes, listed
 from derivations.language.notation.scope import Formula, Formulas
-from derivations.proof.proposition import Proposition
+from derivations.language.problem import Problem
+from derivations.proof.proposition import Proposition, citations
+from derivations.proof.stating import scope_of
+from derivations.transforms.duality.dual import Dual
+from derivations.transforms.optimum import KKT_THEOREM, Optimum
 
 
 class Claim(Proposition):
@@ -25,6 +30,10 @@ class Claim(Proposition):
         name: A name for its pytest item.
         indices: The size that each index or lookup runs over, as in `{"k, c[i]": "K"}`. All others run over n.
         targets: `"y"` if `y[i]` is any real number, and not a label -1 or +1.
+        optimum_of: A Problem, or its `dual`. The claim then speaks of every optimum, with any of its multipliers: it
+            may assume the problem's `given` and the KKT conditions of `dual(problem)`, whose names it uses.
+        other: Makes the primed names, such as `theta′`, a second optimum. That is of the problem with these data or
+            parameters replaced, as in `{"C": "D"}` or `{"x[i]": "2*x[i]"}`; with `{}`, of the same problem.
     """
 
     @explaining_arguments
@@ -40,7 +49,17 @@ class Claim(Proposition):
         name: str = "",
         indices: Sizes = None,
         targets: Names = None,
+        optimum_of: Problem | Dual | None = None,
+        other: Mapping[Formula, Formula] | None = None,
     ) -> None:
+        if other is not None and (optimum_of is None or not isinstance(other, Mapping)):
+            raise NotationError('other= goes with optimum_of=, and takes a dict such as {"C": "D"}, or {}')
+        if optimum_of is not None:
+            optimum, second = Optimum(optimum_of), []
+            if other is not None:
+                scope = scope_of(optimum.formulas, [*other, *other.values()], vectors, indices, targets)
+                second = optimum.beside(other, scope)
+            given, cites = [*optimum.conditions, *second, *listed(given)], [KKT_THEOREM, *citations(cites)]
         super().__init__(
             formula,
             given,
@@ -52,3 +71,5 @@ class Claim(Proposition):
             indices=indices,
             targets=targets,
         )
+        if optimum_of is not None:
+            optimum.refuse_strangers(self.shapes, has_second=other is not None)

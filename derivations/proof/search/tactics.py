@@ -70,6 +70,12 @@ def _restatements(sequent: Sequent, thorough: bool) -> Iterator[tuple[Sequent, i
         relevant = sequent.keeping(lambda tree: shapes(tree).keys() <= own or not index_symbols(tree))
         if relevant.hypotheses != sequent.hypotheses:
             yield relevant.with_indicators(), _FIRST_TRIES
+        # That one optimum is no worse than another often says all that is needed.
+        bounds = sequent.keeping(
+            lambda tree: isinstance(tree, t.Compare) and tree.op != "==" and not free_indices(tree)
+        )
+        if any(tree.has(t.Sum) and own <= shapes(tree).keys() for tree in bounds.hypotheses):
+            yield bounds.with_indicators(), _FIRST_TRIES
     if (repeated := find.repeated_in_choices(sequent.conclusion, sequent.hypotheses)) is not None:
         yield sequent.generalised(repeated).with_indicators(), _FIRST_TRIES
     yield sequent.with_indicators(), None
@@ -134,6 +140,7 @@ class _Search:
             self.use([] if is_vector(difference) else _signs(find.clearings(normal(difference))))
         yield context.is_contradictory(LINEAR if has_sums else MEDIUM)
         yield from self.add_cancelled_sums()
+        yield from self.add_sums(self.squared_gaps())
         yield from self.add_sums(self.termwise(self.goal[::-1]), most=LINEAR)
         if has_sums:
             yield from self.aside(_signs(find.factorings(self.goal, every=True)), LINEAR)
@@ -210,6 +217,13 @@ class _Search:
     def summands(self, nodes: list[Tree]) -> list[Poly]:
         gaps = (t.Dot(tree, tree) if length_of(tree) in self.lengths else tree for tree in find.differences(nodes))
         return unique(term for tree in gaps for term in summands(tree, self.lengths))
+
+    def squared_gaps(self) -> Iterator[Poly]:
+        """Two families are equal if the squares of their differences add up to nothing."""
+        match self.conclusion:
+            case t.Compare(t.Item() as left, "==", t.Item() as right):
+                gap = normal(left) - normal(right)
+                yield in_slots(dot(gap, gap) if gap.is_vector else gap * gap)
 
     def termwise(self, nodes: list[Tree]) -> list[Poly]:
         """The terms of each sum, and their differences."""

@@ -10,9 +10,7 @@ from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
 from derivations.language.trees import substitute
 from derivations.proof.step import Step
-from derivations.transforms.duality.dual import Dual
 
-KKT_THEOREM = "a solvable convex QP has multipliers with which its optimum meets the KKT conditions (strong duality)"
 EXISTENCE = "a feasible convex QP that is bounded below attains its minimum"
 
 
@@ -46,6 +44,5 @@ def at(formula: object, **values: str) -> str:
 
 
 def at_the_optimum(problem: Problem, formula: str, also: list[str] | None = None, **details: Any) -> Claim:
-    """The notation has no "at the optimum". It is said by assuming the KKT conditions, with multipliers α and μ."""
-    given = [*problem.given, *Dual(problem, {}).kkt, *(also or [])]
-    return Claim(formula, given, cites=[EXISTENCE, KKT_THEOREM], **details)
+    """The lecture speaks of "the optimum", and so takes it that there is one."""
+    return Claim(formula, also, optimum_of=problem, cites=EXISTENCE, **details)

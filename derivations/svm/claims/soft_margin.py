@@ -24,6 +24,11 @@ termwise_convex = [
 ]
 complementary = [f"sum(alpha[i] * (1 - zeta[i] - {MARGIN})) == 0", "sum((C - alpha[i]) * zeta[i]) == 0"]
 
+
+def _risk_of_the_weighted(weights: str, losses: str) -> str:
+    return f"norm({weights})**2 / 2 + C * sum({losses} if alpha[i] > 0 else 0)"
+
+
 TRUE: dict[str, Checkable] = {
     "slack_is_a_scaled_distance": Claim(
         f"gamma * zeta[i] == max(0, gamma - {DISTANCE})",
@@ -53,6 +58,35 @@ TRUE: dict[str, Checkable] = {
         qp,
         f"{implies(f'{MARGIN} > 1', 'alpha[i] == 0')} and {implies(f'{MARGIN} < 1', 'alpha[i] == C')}",
         why="A point beyond the margin has no weight, and one short of it has the full weight C.",
+    ),
+    "three_kinds_of_rows": at_the_optimum(
+        qp,
+        " and ".join(
+            [
+                implies("alpha[i] == 0", f"{MARGIN} >= 1 and zeta[i] == 0"),
+                implies("0 < alpha[i] < C", f"{MARGIN} == 1 and zeta[i] == 0"),
+                implies("alpha[i] == C", f"{MARGIN} <= 1 and zeta[i] == 1 - {MARGIN}"),
+            ]
+        ),
+        why="With no weight a point keeps its margin, with some it is on it, and only with all of C may it fall short.",
+    ),
+    "deleting_points_without_weight": at_the_optimum(
+        qp,
+        f"{_risk_of_the_weighted('w', rival_loss)} >= {_risk_of_the_weighted('theta', loss)} + norm(w - theta)**2 / 2",
+        lemmas=[
+            *complementary,
+            f"sum(({loss} if alpha[i] > 0 else 0) - zeta[i]) == 0",
+            f"sum(C * ({rival_loss} if alpha[i] > 0 else 0) - alpha[i] * (1 - {margin('w', 'w0')})) >= 0",
+        ],
+        why="Among the points with α > 0 alone, (θ, θ₀) still has the least risk, and no other θ does as well.",
+    ),
+    "what_moves_with_the_cost": at_the_optimum(
+        qp,
+        "norm(theta) <= norm(theta′) and sum(zeta[i]) >= sum(zeta′[i]) "
+        f"and {qp.objective} <= norm(theta′)**2 / 2 + D * sum(zeta′[i])",
+        ["C < D"],
+        other={"C": "D"},
+        why="At a higher cost D the margin is no wider, the slacks add up to no more, and the value is no lower.",
     ),
     "intercept_from_the_weights": at_the_optimum(
         qp,
@@ -123,7 +157,7 @@ FALSE = {
             f"sum({shifted_loss}) <= sum(zeta[i])",
             ["both_classes", f"sum((1 if alpha[i] > 0 else 0) * {shifted_loss}) <= sum(zeta[i])"],
         ),
-        truth="deleting_other_points_keeps_the_intercept",
-        instead="That is so for the hard margin. With a soft one, a point without weight can still limit θ₀.",
+        truth="deleting_points_without_weight",
+        instead="θ stays, and θ₀ stays optimal. But with a soft margin, deleting can make further intercepts optimal.",
     ),
 }
