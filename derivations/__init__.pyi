@@ -1,4 +1,5 @@
 from .claim import Claim as Claim
+from .documents.document import Document as Document
 from .errors import DerivationError as DerivationError
 from .errors import NotationError as NotationError
 from .errors import NotationWarning as NotationWarning

@@ -1,18 +1,21 @@
-"""Steps and claims as pytest items."""
+"""Steps, claims and the formulas of documents as pytest items."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from derivations.documents.document import Document, Mark
 from derivations.errors import DerivationError
 from derivations.proof.step import Derivation
 from derivations.proof.verdict import Verdict
 
 __all__ = ["checks_for"]
 
-_Check = Callable[[], Verdict]
+_Check = Callable[[], Verdict | Mark]
 
 
 def _label(subject: object, position: int) -> str:
@@ -27,6 +30,9 @@ def _checks(subject: Any, name: str, position: int) -> Iterator[tuple[str, _Chec
         prefix = f"{name or subject.name}-".removeprefix("-")
         for number, step in enumerate(subject.steps, 1):
             yield f"{prefix}{_label(step, number)}", _in_derivation(subject, number)
+    elif isinstance(subject, Document):
+        for mark in subject.check():
+            yield f"{name or Path(mark.file).stem}-line_{mark.line}", partial(_itself, mark)
     elif callable(getattr(subject, "check", None)):
         yield name or _label(subject, position), subject.check
     elif isinstance(subject, Mapping):
@@ -37,6 +43,10 @@ def _checks(subject: Any, name: str, position: int) -> Iterator[tuple[str, _Chec
             yield from _checks(entry, name and f"{name}-{_label(entry, number)}", number)
     else:
         raise DerivationError(f"checks_for takes steps, claims or anything with check(), not {type(subject).__name__}")
+
+
+def _itself(mark: Mark) -> Mark:
+    return mark
 
 
 def _in_derivation(derivation: Derivation, number: int) -> _Check:
@@ -50,13 +60,14 @@ def _in_derivation(derivation: Derivation, number: int) -> _Check:
 
 
 def checks_for(*subjects: Any, **named: Any) -> Callable[..., None]:
-    """A test with one pytest item for each step or claim; assign it to a name that starts with `test_`.
+    """A test with one pytest item for each step, claim or formula; assign it to a name that starts with `test_`.
 
     An item fails unless its statement is proved, and shows the verdict in place of a traceback.
 
     Args:
-        *subjects: Steps, claims, derivations or anything else with `check()`, or lists and dicts of those.
+        *subjects: Steps, claims, derivations, documents or anything else with `check()`, or lists and dicts of those.
             An item is named after its key in a dict, or else its `name`, its `why` or its formula.
+            A document is checked at once, and has an item for each formula, named after its line.
         **named: More of the same, each under a name.
     """
     import pytest

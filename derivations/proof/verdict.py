@@ -16,8 +16,8 @@ from derivations.language.text import Displayed, latex_lines, latex_text, printa
 from derivations.proof.core.ledger import Status, overall
 
 
-def _exact(value: Any) -> str:
-    return f"[{', '.join(map(_exact, value))}]" if isinstance(value, list) else str(value)
+def exact(value: Any) -> str:
+    return f"[{', '.join(map(exact, value))}]" if isinstance(value, list) else str(value)
 
 
 def _exact_latex(value: Any) -> str:
@@ -43,7 +43,7 @@ class Failure:
         place = "".join(f"at {index} = {row + self.first}, " for index, row in self.at.items())
         sides = zip(("left", "right"), (self.comparison.left, self.comparison.right), self._sides(), strict=True)
         return "\n".join(
-            f"{place}{side}: {' = '.join(dict.fromkeys([pretty(tree), _exact(value)]))}" for side, tree, value in sides
+            f"{place}{side}: {' = '.join(dict.fromkeys([pretty(tree), exact(value)]))}" for side, tree, value in sides
         )
 
     def latex(self) -> str:
@@ -88,7 +88,7 @@ class Obligation:
     def report(self) -> str:
         lines = [] if self.formula is None else [pretty_statement(self.formula)]
         if self.values is not None:
-            shown = ", ".join(f"{pretty(symbol)} = {_exact(value)}" for symbol, value in self._symbols())
+            shown = ", ".join(f"{pretty(symbol)} = {exact(value)}" for symbol, value in self._symbols())
             lines += [f"counterexample: {shown or 'it is false as it stands'}", *map(str, self.failures)]
             lines += ["Indices count from 0."] if any(each.at and not each.first for each in self.failures) else []
         lines += [self.advice] if self.advice else []

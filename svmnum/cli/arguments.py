@@ -25,6 +25,7 @@ _EXAMPLES = {
     None: """\
   svmnum demo                            check two derivations, then fit real data
   svmnum derive problem.tex              the dual, KKT conditions and matrices of your formula
+  svmnum check homework.tex              the first wrong line of a derivation
   svmnum fit train.csv -o model.json     fit, and save the model
   svmnum predict model.json test.csv     print a label a line
   svmnum qp train.csv -o qp.npz          write the matrices for another solver
@@ -44,6 +45,12 @@ exit status: 0 every part proved; 1 some part not proved; 2 bad input, no convex
   svmnum compare primal.tex my_dual.tex
 
 exit status: 0 proved; 1 different on the data that is shown, or undecided; 2 bad input""",
+    "check": """\
+  svmnum check homework.md
+  svmnum check slides.tex --macros preamble.tex --given "C > 0" -o marked.html
+  svmnum check class/*.tex --json > marks.jsonl
+
+exit status: 0 every formula is stated or proved; 1 some formula is not; 2 a file cannot be read""",
     "fit": """\
   svmnum fit train.csv -o model.json --plot fit.png
   svmnum fit survey.xlsx --label outcome --positive yes --drop-missing
@@ -103,6 +110,12 @@ def build_parser() -> argparse.ArgumentParser:
     compare.add_argument("first", metavar="A", help="a file with a problem in LaTeX, or - for standard input")
     compare.add_argument("second", metavar="B", help="another, which may be the first one's dual")
     add_reading_options(compare)
+
+    check = command("check", "checking", "check each formula of a derivation in LaTeX or Markdown")
+    check.add_argument("files", nargs="+", metavar="FILE", help="a homework, a paper or slides, as .tex or .md")
+    add_reading_options(check)
+    check.add_argument("--json", action="store_true", help="print a line of JSON for each file")
+    check.add_argument("-o", "--output", metavar="PAGE", help="write an .html page, with each verdict by its formula")
 
     fit = command("fit", "fitting", "fit an SVM to a data file of two classes or more")
     _add_problem(fit)

@@ -17,7 +17,7 @@ from derivations.language.text import prose
 from derivations.language.trees import shapes
 from derivations.transforms.lowering.convexity import convexity
 from svmnum.atomic import replacing
-from svmnum.cli.formulas import read_problem
+from svmnum.cli.formulas import read_problem, require_html
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError
 from svmnum.typeset.document import document
@@ -68,13 +68,10 @@ def _writer(output: str, source: str) -> Writer:
         return document
     if suffix not in (".html", ".htm"):
         raise DataError(f"-o takes a name that ends in .html or .tex, not {output!r}")
-    try:
-        from svmnum.typeset import mathml, page
+    require_html()
+    from svmnum.typeset.page import page
 
-        mathml.font()
-    except ImportError:
-        raise DataError("a page needs the extra svmnum[html]; to add it: pip install math-core ziamath") from None
-    return page.page
+    return page
 
 
 def _parts(problem: Problem) -> Iterator[Part]:

@@ -1,4 +1,4 @@
-"""Problems in LaTeX files, for `svmnum derive` and `svmnum compare`. The parser imports this, so it starts light."""
+"""Problems in LaTeX files, for `derive`, `compare` and `check`. The parser imports this, so it starts light."""
 
 from __future__ import annotations
 
@@ -58,6 +58,15 @@ def read_problem(path: str, args: Namespace, shared: bool = False) -> tuple[Prob
     for warning in caught:
         warnings.warn(f"{name}: {with_flags(warning.message)}", warning.category, stacklevel=2)
     return problem, found.built
+
+
+def require_html() -> None:
+    try:
+        from svmnum.typeset import mathml
+
+        mathml.font()
+    except ImportError:
+        raise DataError("a page needs the extra svmnum[html]; to add it: pip install math-core ziamath") from None
 
 
 def with_flags(complaint: Exception | str) -> str:

@@ -39,9 +39,9 @@ class Lexeme(NamedTuple):
     is_foreign: bool = False
 
 
-def lexemes(text: str, offset: int = 0) -> list[Lexeme]:
+def lexemes(text: str, offset: int = 0, may_be_doubled: bool = True) -> list[Lexeme]:
     """Without comments and verbatim text."""
-    is_doubled = _DOUBLED.search(text[:2000]) and not re.search(r"(?<!\\)\\[{|]|\\documentclass", text)
+    is_doubled = may_be_doubled and _DOUBLED.search(text[:2000]) and not re.search(r"(?<!\\)\\[{|]", text)
     pattern = _DOUBLED_LEXEMES if is_doubled else _LEXEMES
     found = (match for match in pattern.finditer(text) if match["unseen"] is None)
     return [Lexeme(_ESCAPED.get(m[0], m[m.lastgroup or 0]), offset + m.start(), offset + m.end()) for m in found]
@@ -68,7 +68,11 @@ class Expanded:
 
     def own(self, start: int, end: int) -> str:
         """That part of the text, without what macros of other files put into it."""
-        return "".join(" " if part.is_foreign else part.text for part in self._within(start, end))
+        return "".join(part.text for part in self._within(start, end) if not part.is_foreign) * (start < end)
+
+    def is_own(self, start: int, end: int) -> bool:
+        """Whether no macro of another file has put anything into that part of the text."""
+        return not any(part.is_foreign for part in self._within(start, end))
 
 
 @dataclass(frozen=True)
@@ -183,6 +187,7 @@ class Macros:
             "begin end": self._environment,
             "addConstraint": _constraint,
             "hspace mspace kern mkern hskip mskip": _space,
+            "only onslide uncover visible alert": _overlay,
             "newif": self._new_flag,
             "else": self._skip_branch,
             " ".join(name[1:] for name in _CONDITIONALS): self._conditional,
@@ -323,6 +328,11 @@ class Macros:
 
 def _unknown(_: _Rest) -> None:
     raise _Missing
+
+
+def _overlay(rest: _Rest) -> None:
+    """beamer's commands show what they hold, sooner or later."""
+    rest.optional("<>")
 
 
 def _constraint(rest: _Rest) -> None:

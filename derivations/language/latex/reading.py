@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     arguments: dict[str, Any]
     built: Built
     doubts_labels: bool
-    title: Phrase | None
+    title: Phrase | None  # the J(w) that names the objective
 
 
 def read(

@@ -155,8 +155,9 @@ class Sections(Wording):
         operands, signs = sides(objective)
         if signs not in ([], ["=="]):
             raise Refusal(r"the objective compares; put \text{s.t.} before the constraints", objective.parts[1])
+        self.title = operands[0] if signs else None
         for title in filter(None, (self.goal.title, operands[0] if signs else None)):
-            self.title, (head, *rest) = title, factors(title)
+            head, *rest = factors(title)
             members = head.entries if head.matches("bracket", "()", "{}") else [head]
             is_call = not rest[1:] and all(part.matches("bracket", "()", "[]") for part in rest)
             for member in members:

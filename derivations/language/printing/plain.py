@@ -91,9 +91,9 @@ class Pretty(Source):
 
     def letter(self, symbol: Symbol) -> str:
         """The name, or the writer's own letter for a size or an index."""
-        letters = self.hand.letters if self.hand else {}
-        is_free = letters.get(symbol.name) not in self.company.values and symbol.name not in self.company.values
-        return letters.get(symbol.name, symbol.name) if is_free else symbol.name
+        own = self.hand.letters.get(symbol.name, symbol.name) if self.hand else symbol.name
+        is_clear = isinstance(symbol, t.Vector) or self.company.values.isdisjoint((own, symbol.name))
+        return own if is_clear else symbol.name
 
     def word(self, word: str) -> str:
         return word.replace("_", " ")

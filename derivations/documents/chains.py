@@ -1,0 +1,309 @@
+"""Equations and chains of them: the role of each link, and what it must follow from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from derivations.documents.judging import Ground, Tried, carried, is_carried, mended, tried, wrong
+from derivations.documents.knowledge import Knowledge
+from derivations.documents.rows import for_some_rows, is_short, may_be_of_some_rows, signs_in
+from derivations.documents.rulings import Ruling, attempt
+from derivations.documents.statements import Equations
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.lexicon import ANY_POINT
+from derivations.language.latex.ranges import comparison
+from derivations.language.latex.syntax import Phrase
+from derivations.language.latex.tokens import Refusal
+from derivations.language.printing import pretty, pretty_statement
+from derivations.language.sugar import implies
+from derivations.language.terms import Tree
+from derivations.language.trees import free_indices, shapes
+from derivations.proof.algebra.signs import all_of
+
+_KKT = "the KKT conditions"
+
+
+@dataclass
+class Thread:
+    """A chain so far, which ends in `last`. After a wrong link, `anchor` is the last term that was right.
+
+    `slope` is the derivative that its terms are, until it is set to 0.
+    """
+
+    last: Phrase
+    is_of_lagrangian: bool = False
+    slope: Phrase | None = None
+    anchor: Phrase | None = None
+    slip: int = 0
+    length: int = 0
+
+
+@dataclass
+class Premises:
+    """What stands before an arrow: `cases` that are only supposed, `truths`, and the `variables` of derivatives."""
+
+    cases: list[Tree] = field(default_factory=list)
+    truths: list[Tree] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
+    is_used: bool = False
+    is_unread: bool = False
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A statement with its line, whether it is in running text, and the conditions that stand beside it."""
+
+    equations: Equations
+    line: int
+    is_display: bool
+    beside: Sequence[Equations] = ()
+
+
+def derivative_in(node: Phrase) -> Phrase | None:
+    return next((part for part in node.walk() if part.base.matches("FUNCTION", "derivative") and part.scripts), None)
+
+
+class Chains:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self.thread: Thread | None = None
+        self.premises = Premises()
+
+    def start(self, head: Phrase) -> None:
+        mentioned = wording_of([head], self._knowledge.lexicon).mentions(head)
+        slope = head if derivative_in(head) else None
+        self.thread = Thread(head, self._knowledge.setup.name in mentioned and not slope, slope)
+
+    def link(self, placed: Placed, sign: str, right: Phrase, is_alone: bool) -> Ruling | None:
+        """The next link of the chain. One that `is_alone` is a condition. None if it is passed over."""
+        thread = self.thread
+        assert thread is not None
+        left, thread.last, thread.length = thread.last, right, thread.length + 1
+        if derivative_in(right) and not thread.slope:
+            thread.slope = right
+        if thread.slope and sign == "==" and any(side.matches("NUMBER", "0") for side in (left, right)):
+            return self._set_to_zero(placed, thread, left, right)
+        node = comparison(left, sign, right)
+        if thread.anchor and sign == "==":
+            return self._after_slip(placed, thread, node, right)
+        if thread.slope and sign == "==":
+            ruling: Ruling | None = self._derivative(placed, thread.slope, node)
+        elif thread.is_of_lagrangian or not is_alone:
+            ruling = self._step(placed, node, thread.is_of_lagrangian)
+        else:
+            return self.condition(placed, node)
+        if ruling and ruling.is_mistaken:
+            thread.anchor, thread.slip = left, placed.line
+            self._note_term(placed, thread)
+        return ruling
+
+    def _tree(self, placed: Placed, node: Phrase, as_believed: bool = False) -> Tree:
+        built = self._knowledge.read(node, placed.equations.ranges, as_believed)
+        if mismatch := self._knowledge.other_map(built.maps):
+            raise DerivationError(mismatch)
+        cases = self.premises.cases if self.premises.is_used else []
+        return implies(all_of(cases), all_of(built.trees)) if cases else all_of(built.trees)
+
+    def _variable(self, slope: Phrase) -> str:
+        found = derivative_in(slope)
+        assert found is not None
+        names = wording_of([found], self._knowledge.lexicon).names
+        return self._knowledge.lexicon.meant(names.reference(found.scripts[0].parts[0]).name)
+
+    def _set_to_zero(self, placed: Placed, thread: Thread, left: Phrase, right: Phrase) -> Ruling:
+        assert thread.slope is not None
+        setup, zero = self._knowledge.setup, right if right.matches("NUMBER", "0") else left
+        slope, variable, is_mistaken = thread.slope, self._variable(thread.slope), thread.anchor is not None
+        thread.slope, thread.anchor = None if zero is right else slope, None
+        tree = self._tree(placed, comparison(slope, "==", zero))
+        if not shapes(tree):
+            return Ruling("proved" if attempt(tree, ()) else "undecided", f"the derivative is {pretty(tree.left)}")
+        setup.zeroed[variable] = tree
+        self.premises.variables.append(variable)
+        if is_mistaken:
+            setup.beliefs[variable] = self._tree(placed, comparison(left, "==", right), as_believed=True)
+        return Ruling("stated", f"from here on, {pretty(tree)}")
+
+    def _derivative(self, placed: Placed, slope: Phrase, node: Phrase) -> Ruling:
+        knowledge, tree = self._knowledge, self._tree(placed, node)
+        others = Ground(knowledge.so_far(but=self._variable(slope)), "the derivatives before it")
+        outcome = tried(
+            knowledge, tree, Ground((), "the rules of derivatives"), others if knowledge.setup.zeroed else None
+        )
+        if outcome.ruling:
+            is_right = outcome.ruling.verdict == "proved" or attempt(tree, [*knowledge.facts(), *others.hypotheses])
+            return Ruling("proved", "it is the derivative") if is_right else outcome.ruling
+        believed = self._tree(placed, node, as_believed=True)
+        if believed != tree and attempt(believed, knowledge.facts()):
+            return carried(knowledge)
+        right = self._tree(placed, comparison(slope, "==", slope))
+        should_be = pretty(right.left) if isinstance(right, t.Compare) else ""
+        return wrong(knowledge, tree, outcome, "it is not the derivative", should_be)
+
+    def _grounds(self, is_of_lagrangian: bool) -> tuple[Ground, Ground | None]:
+        knowledge, kkt = self._knowledge, self._knowledge.kkt()
+        widest = None if kkt is None else Ground(kkt, _KKT)
+        if self.premises.is_used and self.premises.variables:
+            return Ground([*knowledge.so_far(), *self.premises.truths], "what stands before it"), widest
+        if is_of_lagrangian:
+            return Ground(knowledge.stationary(), "the derivatives being 0"), widest
+        feasible = [each for stage in knowledge.setup.primals[-1:] for each in stage.problem.constraints.values()]
+        return widest or Ground([*feasible, *knowledge.so_far()], "the constraints"), None
+
+    def _doubt(self) -> str:
+        if self.premises.is_used and self.premises.is_unread:
+            return "what stands before it is not read"
+        return "the problem has no KKT conditions that are known" if self._knowledge.kkt() is None else ""
+
+    def _step(self, placed: Placed, node: Phrase, is_of_lagrangian: bool) -> Ruling:
+        knowledge, tree = self._knowledge, self._tree(placed, node)
+        outcome = tried(knowledge, tree, *self._grounds(is_of_lagrangian))
+        if ruling := outcome.ruling or self._excused(placed, node, tree):
+            return ruling
+        right = mended(tree, outcome)
+        should_be = "" if right is None else pretty_statement(right)
+        if isinstance(right, t.Compare) and right.left == tree.left:
+            should_be = pretty(right.right)
+        return wrong(knowledge, tree, outcome, "the two sides differ", should_be or None, self._doubt())
+
+    def _excused(self, placed: Placed, node: Phrase, tree: Tree) -> Ruling | None:
+        """What is refuted may still follow from a slip, or be meant for some rows."""
+        knowledge = self._knowledge
+        if knowledge.setup.first_slip and is_carried(knowledge, self._tree(placed, node, as_believed=True)):
+            return carried(knowledge)
+        is_of_all = any(each.letters for each in placed.equations.ranges) and "S" not in shapes(tree)
+        if is_of_all or (self.premises.is_used and (self.premises.variables or self.premises.cases)):
+            return None
+        if knowledge.kkt() is None or knowledge.doubt(tree) or not may_be_of_some_rows(tree, knowledge):
+            return None
+        return for_some_rows(knowledge, tree, list(self._said(placed)))
+
+    def _said(self, placed: Placed) -> Iterator[Tree]:
+        for each in placed.beside:
+            with suppress(Refusal, DerivationError):
+                trees = self._knowledge.read(each.node).trees
+                yield from (tree for tree in trees if may_be_of_some_rows(tree, self._knowledge))
+
+    def _after_slip(self, placed: Placed, thread: Thread, node: Phrase, right: Phrase) -> Ruling:
+        """A term may be right again, go on from the wrong one, or have a slip of its own."""
+        assert thread.anchor is not None
+        again = comparison(thread.anchor, "==", right)
+        ruling = (
+            self._derivative(placed, thread.slope, again)
+            if thread.slope
+            else self._step(placed, again, thread.is_of_lagrangian)
+        )
+        if ruling.verdict == "proved":
+            thread.anchor = None
+            return Ruling("proved", f"it equals what stands before the slip in line {thread.slip}, and not that line")
+        self._note_term(placed, thread)
+        tree, ground = (
+            self._tree(placed, node),
+            () if thread.slope else self._grounds(thread.is_of_lagrangian)[0].hypotheses,
+        )
+        if ruling.verdict != "carried" and attempt(tree, [*self._knowledge.facts(tree), *ground]):
+            return Ruling("carried", f"it goes on from the slip in line {thread.slip}")
+        return ruling
+
+    def _note_term(self, placed: Placed, thread: Thread) -> None:
+        if thread.is_of_lagrangian:
+            self._knowledge.setup.mistaken_terms += self._knowledge.read(thread.last, as_believed=True).trees
+
+    def condition(self, placed: Placed, node: Phrase) -> Ruling | None:
+        """A comparison that stands alone, or after an arrow."""
+        knowledge, premises, tree = self._knowledge, self.premises, self._tree(placed, node)
+        if not premises.is_used and (ruling := self._supposed(placed, tree)):
+            return ruling
+        outcome = tried(knowledge, tree, *self._grounds(is_of_lagrangian=False))
+        ruling = outcome.ruling or self._excused(placed, node, tree) or self._refuted(placed, tree, outcome)
+        if ruling.verdict == "proved":
+            ruling = self._both_ways(placed, node, ruling) if placed.equations.arrow == "<=>" else ruling
+            premises.truths.append(tree)
+        elif ruling.is_mistaken:
+            self._believe(placed, self._tree(placed, node, as_believed=True))
+        elif not premises.is_used and may_be_of_some_rows(tree, knowledge):
+            premises.cases.append(tree)
+        else:
+            premises.is_unread = True
+        return ruling if ruling.verdict != "undecided" else self._unsure(placed, tree, ruling)
+
+    def _supposed(self, placed: Placed, tree: Tree) -> Ruling | None:
+        """A case that is considered: before an arrow, or in running text."""
+        knowledge, equations = self._knowledge, placed.equations
+        is_plain = is_short(tree, knowledge)
+        is_strict = bool(signs_in(tree) & {"<", ">", "!="})
+        is_case = is_strict or (is_plain and signs_in(tree) == {"=="})
+        is_sign = is_plain and isinstance(tree, t.Compare) and 0 in tree.args and tree in knowledge.so_far()
+        if is_sign and not placed.is_display:
+            return Ruling("stated", "the sign of a multiplier")
+        if equations.leads and (is_case or may_be_of_some_rows(tree, knowledge)):
+            self.premises.cases.append(tree)
+            return Ruling("stated", "the case that the arrow starts from")
+        if is_case and (not placed.is_display or (equations.words and not equations.is_first)):
+            self.premises.cases.append(tree)
+            knowledge.setup.asides += [tree] * (is_plain and not is_strict and not free_indices(tree))
+            return Ruling("stated", "a case that the text considers")
+        return None
+
+    def _refuted(self, placed: Placed, tree: Tree, outcome: Tried) -> Ruling:
+        knowledge, is_derived = self._knowledge, self.premises.is_used
+        has_multiplier = bool(shapes(tree).keys() & knowledge.multiplier_names)
+        is_plain = is_short(tree, knowledge) or not has_multiplier
+        is_loose = not knowledge.setup.multipliers or not shapes(tree).keys() & knowledge.lexicon.unknowns
+        is_loose = is_loose or bool(signs_in(tree) & {"<", ">", "!="}) or (ANY_POINT in shapes(tree) and is_plain)
+        is_in_prose = (placed.equations.words and not has_multiplier) or (not placed.is_display and is_plain)
+        doubt = "words may say when it is meant to" if not is_derived and (is_loose or is_in_prose) else ""
+        zeroed = [knowledge.setup.zeroed[name] for name in self.premises.variables[-1:] if is_derived]
+        right = None if doubt else mended(tree, outcome)
+        right = next((each for each in (right, *zeroed, self._solved(tree)) if each is not None), None)
+        why = "it does not follow from what stands before it" if is_derived else f"it does not follow from {_KKT}"
+        return wrong(
+            knowledge, tree, outcome, why, None if right is None else pretty_statement(right), self._doubt() or doubt
+        )
+
+    def _solved(self, tree: Tree) -> Tree | None:
+        multipliers = self._knowledge.setup.multipliers
+        return multipliers.stationarity.get(self._subject(tree)) if multipliers else None
+
+    @staticmethod
+    def _subject(tree: Tree) -> str:
+        return tree.left.name if isinstance(tree, t.Compare) and isinstance(tree.left, t.Vector) else ""
+
+    def _believe(self, placed: Placed, tree: Tree) -> None:
+        setup, variables = self._knowledge.setup, self.premises.variables if self.premises.is_used else []
+        key = next(iter(variables[-1:]), self._subject(tree) or self._like_derivative(tree))
+        setup.beliefs[key or placed.equations.start] = tree
+
+    def _like_derivative(self, tree: Tree) -> str:
+        """The variable whose derivative has just the unknowns of this equation."""
+        knowledge, multipliers = self._knowledge, self._knowledge.setup.multipliers
+        own = shapes(tree).keys() & knowledge.lexicon.unknowns
+        equations = multipliers.stationarity.items() if multipliers and signs_in(tree) == {"=="} else ()
+        return next((name for name, each in equations if shapes(each).keys() & knowledge.lexicon.unknowns == own), "")
+
+    def _both_ways(self, placed: Placed, node: Phrase, ruling: Ruling) -> Ruling:
+        knowledge, premises = self._knowledge, self.premises
+        own = all_of(knowledge.read(node, placed.equations.ranges).trees)
+        variable = next(iter(premises.variables[-1:]), "")
+        if premises.cases:
+            back, ground = implies(own, all_of(premises.cases)), knowledge.kkt() or []
+        elif variable or premises.truths:
+            back = premises.truths[-1] if premises.truths else knowledge.setup.zeroed[variable]
+            ground = [*knowledge.so_far(but=variable), own]
+        else:
+            return ruling
+        if attempt(back, [*knowledge.facts(own), *ground]):
+            return replace(ruling, why=f"{ruling.why}, and the other way round")
+        return Ruling("undecided", f"{ruling.why}, but the other direction of ⇔ was not proved")
+
+    def _unsure(self, placed: Placed, tree: Tree, ruling: Ruling) -> Ruling | None:
+        """An equation in a point x that is no row describes a set, as running text before the problem does."""
+        knowledge = self._knowledge
+        has_number = isinstance(tree, t.Compare) and not (shapes(tree.left) and shapes(tree.right))
+        if ANY_POINT in shapes(tree) and has_number:
+            return Ruling("stated", "it describes a set of points") if placed.is_display else None
+        return ruling if placed.is_display or knowledge.setup.primals else None

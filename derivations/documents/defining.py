@@ -1,0 +1,112 @@
+"""Definitions in a document, and the one that is checked: that of the Lagrangian."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from derivations.documents.knowledge import Knowledge, Stage
+from derivations.documents.lagrangians import Multipliers, Priced, matched
+from derivations.documents.rulings import Ruling, attempt, refutation, shown, why_open
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.lexicon import Definition
+from derivations.language.latex.names import factors, stem
+from derivations.language.latex.references import KERNELS
+from derivations.language.latex.syntax import Phrase
+from derivations.language.latex.variables import PARAMETERS
+from derivations.language.printing import pretty
+from derivations.language.terms import Tree
+from derivations.language.trees import shapes
+
+_NO_MULTIPLIERS = ("x", "X", "y", "n", "e", "T", "t", "phi", "Phi", *KERNELS)
+
+
+class Naming(NamedTuple):
+    """A formula that has the form of a definition. `names` are those in its body, and `listed` its parameters'."""
+
+    name: str
+    definition: Definition
+    names: set[str]
+    listed: set[str]
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.name in KERNELS and len(self.definition.parameters or ()) == 2
+
+
+def naming(knowledge: Knowledge, left: Phrase, right: Phrase) -> Naming | None:
+    """None unless `left` is a name that no problem has, with any indices and parameters."""
+    lexicon, (head, *rest) = knowledge.lexicon, factors(left)
+    if head.base.kind not in ("NAME", "WORD") or rest[1:] or (rest and not rest[0].matches("bracket", "()", "[]")):
+        return None
+    wording = wording_of([left, right], lexicon)
+    reference, names = wording.names.reference(head), wording.mentions(right) - wording.names.letters
+    parameters = (
+        tuple(part for part in rest[0].parts if part.kind not in ("COMMA", "SEMICOLON", "COLON")) if rest else None
+    )
+    is_call = all(factors(each)[0].base.kind == "NAME" and not factors(each)[2:] for each in parameters or ())
+    name, meant = reference.name, lexicon.meant(reference.name)
+    is_taken = name in (*lexicon.shapes, *lexicon.counts, *wording.names.letters, "x", "X", "y", "n") and not parameters
+    if reference.rest or not is_call or is_taken or name in lexicon.unknowns or (meant != name and meant not in names):
+        return None
+    listed = {lexicon.meant(each) for part in parameters or () for each in wording.names.mentions(part)}
+    listed -= wording.names.letters
+    is_of_unknowns = not reference.indices and "x" not in listed and (not listed or bool(listed & lexicon.unknowns))
+    return Naming(name, Definition(reference.indices, parameters, right, is_of_unknowns), names, listed)
+
+
+def primal_of(knowledge: Knowledge, found: Naming) -> Stage | None:
+    """The problem whose Lagrangian this is meant to be, if it is meant to be one."""
+    lexicon, is_usual = knowledge.lexicon, stem(found.name) in ("L", "Lambda", "Lagr", "Lag")
+    known = {*lexicon.shapes, *lexicon.definitions, *lexicon.counts, *_NO_MULTIPLIERS}
+    new = {name for name in found.names if lexicon.meant(name) not in known}
+    unused = {
+        *(name for stage in knowledge.setup.duals for name in stage.problem.variables),
+        *knowledge.multiplier_names,
+    }
+    new |= set() if knowledge.setup.name else found.names & unused
+    is_meant = new & found.listed or (is_usual and {name for name in new if name not in PARAMETERS[:1]})
+    stages = [each for each in knowledge.setup.primals if found.names & {*each.problem.variables}]
+    if not (found.definition.is_of_unknowns and is_meant and stages):
+        return None
+    return max(reversed(stages), key=lambda each: len(found.names & {*each.problem.variables}))
+
+
+def lagrangian_ruling(
+    knowledge: Knowledge, found: Naming, primal: Stage, signs: Mapping[str, int], line: int
+) -> Ruling:
+    """From here on its name stands for the right Lagrangian, under the writer's names."""
+    setup, built = knowledge.setup, knowledge.read(found.definition.body)
+    (term,), problem = built.trees, primal.problem
+    names = shapes(term).keys() - {name for stage in setup.primals for name in stage.problem.shapes}
+    if mismatch := knowledge.other_map(built.maps):
+        raise DerivationError(mismatch)
+    multipliers = matched(problem, term, names, signs)
+    right = multipliers.lagrangian(_needed(multipliers))
+    setup.multipliers, setup.name, setup.zeroed = multipliers, found.name, {}
+    knowledge.learn(built, [term], list(names))
+    knowledge.define(found.name, Definition((), found.definition.parameters, found.definition.body, True, right), line)
+    same = t.Compare(term, "==", right)
+    if verdict := attempt(same, knowledge.facts()):
+        return Ruling("proved", f"it is the Lagrangian of the problem in line {primal.line}")
+    culprit = refutation(attempt(same, [*knowledge.facts(), *knowledge.usual(), *multipliers.signs]))
+    if not culprit or setup.doubt:
+        setup.doubt = f"the Lagrangian in line {line} is undecided"
+        return Ruling("undecided", why_open(verdict) if not culprit else f"it is not the Lagrangian, but {setup.doubt}")
+    setup.believed_lagrangian = term
+    why = f"it is not the Lagrangian of the problem in line {primal.line}{_signs(multipliers)}"
+    return Ruling("wrong", why, pretty(right), shown(culprit, knowledge.hidden_names))
+
+
+def _needed(multipliers: Multipliers) -> list[Priced]:
+    variables = multipliers.problem.variables
+    return [each for each in multipliers.constraints if each.is_written or not each.is_bound(variables)]
+
+
+def _signs(multipliers: Multipliers) -> str:
+    own: list[Tree] = [
+        sign for sign in multipliers.signs if shapes(sign).keys() & {each.name for each in multipliers.written}
+    ]
+    return f", with {' and '.join(map(pretty, own))}" if own else ""

@@ -1,0 +1,229 @@
+"""Whether a problem is the dual of a document's last one, with its value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from derivations.documents.judging import carried, is_carried, needing
+from derivations.documents.knowledge import Knowledge, Stage
+from derivations.documents.lagrangians import Multipliers, named
+from derivations.documents.rulings import Ruling, attempt, refutation, shown
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.printing import pretty, pretty_statement
+from derivations.language.problem import Problem
+from derivations.language.terms import Tree
+from derivations.language.trees import Shape, primed, spellings, substitute
+from derivations.proof.algebra.tidy import negated
+from derivations.proof.deriving import NoDerivation
+from derivations.proof.maps.links import restated
+from derivations.transforms.duality.dual import dual
+from derivations.transforms.relating import Kinship, as_dual, as_equivalent
+
+_SECONDS_AT_FIRST, _SECONDS_AT_LAST = 1.0, 8.0
+
+
+def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], lacks: bool) -> Ruling:
+    """It `lacks` constraints if words may stand for some."""
+    setup = knowledge.setup
+    own = [each for each in setup.primals if setup.multipliers and each.problem == setup.multipliers.problem]
+    primal = (own or setup.primals)[-1]
+    if mismatch := knowledge.other_map(maps):
+        return Ruling("undecided", mismatch)
+    if kept := [name for name in problem.parameters if name in knowledge.lexicon.unknowns]:
+        return Ruling("undecided", f"it still has {pretty(problem.shapes[kept[0]].symbol)}, but not as a variable")
+    facts = knowledge.facts(*problem.formulas)
+    kinship = _kinship(primal, problem, facts, _SECONDS_AT_FIRST)
+    if not kinship or not _is_right(knowledge, kinship):
+        refuted = _refuted(knowledge, primal, problem, lacks)
+        kinship = kinship or (None if refuted else _kinship(primal, problem, facts, _SECONDS_AT_LAST))
+        if not kinship or not _is_right(knowledge, kinship):
+            return _not_proved(knowledge, primal, problem, kinship, refuted)
+    _name_multipliers(knowledge, primal, problem)
+    if kinship.kind != "dual":
+        return Ruling("proved", f"it is equivalent to the dual in line {setup.duals[-1].line}: {kinship.why}")
+    return Ruling("proved", f"it is the dual of the problem in line {primal.line}, with its value")
+
+
+def _kinship(primal: Stage, problem: Problem, facts: list[Tree], seconds: float) -> Kinship | None:
+    with suppress(DerivationError):
+        return as_dual(restated(primal.problem, given=facts), problem, seconds)
+    return None
+
+
+def _is_right(knowledge: Knowledge, kinship: Kinship) -> bool:
+    """Once the dual is there, it may be rescaled, but a letter must not change its meaning."""
+    maps = (pair for step in kinship.derivation.steps for pair in step.forward.values())
+    is_plain = all(isinstance(value, t.Item) or not value.args for value in _flat(maps))
+    has_new_names = not {*kinship.derivation.steps[-1].second.variables} & knowledge.lexicon.unknowns
+    has_dual = any(stage.ruling.verdict == "proved" for stage in knowledge.setup.duals[-1:])
+    return kinship.kind == "dual" or (has_dual and (is_plain or has_new_names))
+
+
+def _flat(values: Iterator[Tree]) -> Iterator[Tree]:
+    return (value.operand if isinstance(value, t.Neg) else value for value in values)
+
+
+def _not_proved(
+    knowledge: Knowledge, primal: Stage, problem: Problem, kinship: Kinship | None, refuted: Ruling | None
+) -> Ruling:
+    if not refuted and not kinship:
+        return _open(knowledge, primal, problem)
+    ruling = refuted or Ruling("wrong", "")
+    ruling = replace(ruling, why=f"it is the dual only up to a scale: {kinship.why}") if kinship else ruling
+    if ruling.verdict != "wrong":
+        return ruling
+    if _follows_slip(knowledge, problem):
+        return carried(knowledge)
+    data = [problem.reference(name) for name in problem.parameters]
+    has_dual = any(stage.ruling.verdict == "proved" for stage in knowledge.setup.duals)
+    is_other = has_dual and primal.problem.parameters.keys() - problem.parameters.keys()
+    if doubt := knowledge.doubt(*data) or ("it may be meant for another problem" if is_other else ""):
+        return Ruling("undecided", f"it is not the dual of the problem in line {primal.line}, but {doubt}")
+    return replace(ruling, should_be=_right_dual(knowledge, primal, problem))
+
+
+def _open(knowledge: Knowledge, primal: Stage, problem: Problem) -> Ruling:
+    facts = knowledge.facts(*problem.formulas)
+    usual = [each for each in knowledge.usual() if each not in (*facts, *knowledge.setup.asides)]
+    usual = [each for each in usual if not isinstance(each, t.Word)]
+    if usual and (kinship := _kinship(primal, problem, [*facts, *usual], _SECONDS_AT_FIRST)) and kinship.kind == "dual":
+        return Ruling("undecided", needing(usual))
+    try:
+        dual(restated(primal.problem, given=facts))
+    except DerivationError as error:
+        return Ruling("undecided", f"no dual of the problem in line {primal.line} is known: {error}")
+    return Ruling(
+        "undecided", f"it was neither shown to be the dual of the problem in line {primal.line}, nor not to be"
+    )
+
+
+def _value(primal: Problem, problem: Problem) -> Tree:
+    """What the dual's objective says of the primal's."""
+    return negated(problem.objective) if problem.sense == primal.sense else problem.objective
+
+
+def _refuted(knowledge: Knowledge, primal: Stage, problem: Problem, lacks: bool) -> Ruling | None:
+    """The multipliers of an optimum are feasible in the dual, with the primal's value; no feasible point beats that."""
+    facts = [*knowledge.facts(*problem.formulas), *knowledge.usual()]
+    is_named = {*problem.variables} <= knowledge.lexicon.unknowns and knowledge.setup.name
+    multipliers = knowledge.setup.multipliers if is_named else None
+    hidden, objective, value = knowledge.hidden_names, primal.problem.objective, _value(primal.problem, problem)
+    with suppress(DerivationError):
+        checks = {
+            **{
+                f"the multipliers of an optimum need not meet {pretty(each)}": each
+                for each in problem.constraints.values()
+            },
+            "at an optimum, its value (left) is not the problem's (right)": t.Compare(value, "==", objective),
+        }
+        for why, check in checks.items():
+            if multipliers and (found := refutation(attempt(check, [*facts, *multipliers.kkt]))):
+                return Ruling("wrong", why, counterexample=shown(found, hidden))
+    if problem.sense == primal.problem.sense and not (multipliers or problem.constraints):
+        return None
+    taken = spellings(*primal.problem.formulas, *problem.formulas)
+    apart = {
+        problem.reference(name): _primed(problem, name, taken)
+        for name in problem.variables
+        if name in primal.problem.shapes
+    }
+    bound = t.Compare(substitute(value, apart), "<=" if primal.problem.sense == "minimize" else ">=", objective)
+    feasible = [
+        *primal.problem.constraints.values(),
+        *(substitute(each, apart) for each in problem.constraints.values()),
+    ]
+    if found := refutation(attempt(bound, [*facts, *feasible])):
+        if lacks or not problem.constraints:
+            return Ruling("undecided", "it is not the dual as it stands, but words may stand for some constraints")
+        why = "its constraints allow a value (left) that beats the problem's at a feasible point (right)"
+        return Ruling("wrong", why, counterexample=shown(found))
+    return None if multipliers else _too_low(knowledge, primal, problem, facts)
+
+
+def _too_low(knowledge: Knowledge, primal: Stage, problem: Problem, facts: list[Tree]) -> Ruling | None:
+    """Where both are convex, a KKT point of each shows their optimal values."""
+    with suppress(DerivationError):
+        first = dual(restated(primal.problem, given=facts), _fresh(primal.problem, "u"))
+        second = dual(restated(problem, given=facts), _fresh(problem, "v"))
+        if first.primal.variables == primal.problem.variables or not {*first.primal.shapes} & {*problem.variables}:
+            same = t.Compare(_value(primal.problem, second.primal), "==", first.primal.objective)
+            other = t.Compare(second.primal.objective, "==", first.primal.objective)
+            if found := refutation(attempt(t.Or(other, same), [*facts, *first.kkt, *second.kkt])):
+                hidden = {*(found.values or ())} - {*problem.shapes, *primal.problem.shapes, "n"}
+                why = "its optimal value (left) is not the problem's (right)"
+                return Ruling("wrong", why, counterexample=shown(found, hidden))
+    return None
+
+
+def _fresh(problem: Problem, letter: str) -> dict[object, list[str]]:
+    counts = {key: len(each.args) if isinstance(each, t.Chain) else 1 for key, each in problem.constraints.items()}
+    return {
+        key: [f"{letter}{letter}{place}{k}" for k in range(count)] for place, (key, count) in enumerate(counts.items())
+    }
+
+
+def _primed(problem: Problem, name: str, taken: set[str]) -> Tree:
+    shape, new = problem.shapes[name], primed(name, taken)
+    symbol = t.Vector(new, shape.length) if shape.length else type(shape.symbol)(new)
+    return Shape(symbol, shape.sizes).at(*problem.reference(name).args[1:])
+
+
+def _follows_slip(knowledge: Knowledge, problem: Problem) -> bool:
+    setup = knowledge.setup
+    for stage in (each for each in setup.duals[-1:] if each.ruling.is_mistaken):
+        with suppress(NoDerivation):
+            return as_equivalent(stage.problem, problem, _SECONDS_AT_FIRST).kind == "equivalent"
+    if not setup.multipliers or not setup.first_slip:
+        return False
+    right = setup.multipliers.lagrangian(setup.multipliers.written)
+    terms = [*setup.mistaken_terms[-1:], right if setup.believed_lagrangian is None else setup.believed_lagrangian]
+    value = _value(setup.multipliers.problem, problem)
+    said = [t.Compare(value, "==", term if setup.multipliers.sign > 0 else negated(term)) for term in terms]
+    truth = [*knowledge.facts(), *knowledge.usual(), *knowledge.stationary()]
+    is_affected = not all(
+        attempt(each, truth) for each in (t.Compare(value, "==", right), *problem.constraints.values())
+    )
+    follows = any(is_carried(knowledge, each) for each in said)
+    return is_affected and follows and all(is_carried(knowledge, each) for each in problem.constraints.values())
+
+
+def _guessed(knowledge: Knowledge, primal: Stage, problem: Problem) -> Multipliers | None:
+    """With no Lagrangian, the dual's variables belong to the constraints that are no bounds, in their order."""
+    if not (plain := knowledge.optimum):
+        return None
+    own = [each for each in plain.constraints if not each.is_bound(plain.problem.variables)]
+    pairs = {each: named(each, name) for each, name in zip(own, problem.variables, strict=False)}
+    is_alike = all(problem.shapes[each.name].sizes == tuple(map(t.size_of, each.indices)) for each in pairs.values())
+    if len(own) != len(problem.variables) or not is_alike or plain.problem != primal.problem:
+        return None
+    return replace(
+        plain, constraints=tuple(replace(pairs[c], is_written=True) if c in pairs else c for c in plain.constraints)
+    )
+
+
+def _name_multipliers(knowledge: Knowledge, primal: Stage, problem: Problem) -> None:
+    """A right dual shows what the multipliers are called, if they solve it."""
+    setup = knowledge.setup
+    if setup.multipliers or not (guess := _guessed(knowledge, primal, problem)):
+        return
+    solves = t.And(
+        t.Compare(_value(primal.problem, problem), "==", primal.problem.objective), *problem.constraints.values()
+    )
+    with suppress(DerivationError):
+        if attempt(solves, [*knowledge.facts(*problem.formulas), *guess.kkt]):
+            setup.multipliers = guess
+
+
+def _right_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> str:
+    multipliers = knowledge.setup.multipliers or _guessed(knowledge, primal, problem)
+    names: dict[object, list[str]] = {}
+    for each in multipliers.constraints if multipliers else ():
+        names.setdefault(each.key, []).append(each.name)
+    with suppress(DerivationError):
+        right = dual(restated(primal.problem, given=knowledge.facts()), names).for_kernel().problem
+        constraints = ";  ".join(map(pretty_statement, right.constraints.values()))
+        return f"{right.sense} {pretty(right.objective)}" + f"\nsubject to {constraints}" * bool(constraints)
+    return ""

@@ -1,0 +1,266 @@
+"""Cuts one piece of mathematics into what it states, by its form alone: problems, and chains of = or ≤."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+
+from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.layout import Passage, entries, pieces
+from derivations.language.latex.lexicon import Lexicon
+from derivations.language.latex.ranges import Ranges, is_range, read_ranges, sides
+from derivations.language.latex.sections import both_stars, picks_class, spread
+from derivations.language.latex.syntax import Phrase, parse
+from derivations.language.latex.tokens import Gap, Refusal, Token
+
+_Run = list[list[Token]]
+_ARROWS = {"IMPLIES": "=>", "TO": "=>", "IFF": "<=>"}
+_BREAKS = ("COMMA", "SEMICOLON", "PERIOD", "COLON", "ST", "WHERE", "IF", "FORALL", "AND", "PROSE")
+
+
+@dataclass
+class Posed:
+    """An optimisation problem. It `lacks` constraints if words may stand for some."""
+
+    tokens: list[Token]
+    lacks: bool = False
+
+    @property
+    def start(self) -> int:
+        return next((token for token in self.tokens if token.text in ("min", "max")), self.tokens[0]).start
+
+    @property
+    def end(self) -> int:
+        return max(token.end for token in self.tokens)
+
+
+@dataclass
+class Saddle:
+    """A max of a min, or a min of a max: the names under each, and what they are of."""
+
+    over: dict[str, Phrase]
+    term: Phrase
+    start: int
+    end: int
+
+
+@dataclass
+class Equations:
+    """A term, a condition or a chain. One that `goes_on` starts with a sign, and has a dummy for its first operand.
+
+    It has `words` if any that are not understood stand in its row, and `leads` if an arrow follows it there.
+    """
+
+    node: Phrase
+    row: int
+    ranges: list[Ranges] = field(default_factory=list)
+    arrow: str = ""
+    goes_on: bool = False
+    words: bool = False
+    leads: bool = False
+    is_first: bool = True  # in its row
+
+    @property
+    def start(self) -> int:
+        return self.node.start
+
+    @property
+    def end(self) -> int:
+        return self.node.end
+
+
+Stating = Posed | Saddle | Equations | Refusal
+
+
+def with_prose(tokens: list[Token]) -> _Run:
+    """A word that is no function or name becomes PROSE, and a remark in brackets goes."""
+    run, result = entries(tokens), _Run()
+    for entry, after in zip(run, [*run[1:], None], strict=False):
+        token = entry[0]
+        is_used = (
+            after is not None and after[0].gap < Gap.MEDIUM and after[0].kind in ("OPEN", "SUB", "SUP", "RELATION")
+        )
+        is_remark = entry[1:] and all(each.kind in ("PROSE", "WORD", "REMARK", "COMMA") for each in entry[1:-1])
+        if is_remark and token.text in ("(", "[") and not (result and token.gap is Gap.NONE):
+            result.append([replace(token, kind="COMMA", text="")])
+        elif token.kind in ("REMARK", "OVER", "GIVEN", "NOT") and token.end - token.start > 4 and not _has_goal(run):
+            result.append([replace(token, kind="PROSE")])
+        else:
+            result.append([replace(token, kind="PROSE")] if token.kind == "WORD" and not is_used else entry)
+    return result
+
+
+def _has_goal(run: _Run) -> bool:
+    return any(entry[0].kind == "GOAL" or entry[0].matches("OPERATOR", "min", "max") for entry in run)
+
+
+def _below(run: _Run, place: int) -> list[Token] | None:
+    """What stands under the min or max at `place`; None if there is no such sign."""
+    if place >= len(run) or not _has_goal(run[place : place + 1]):
+        return None
+    return run[place + 2][1:-1] if run[place + 2 :] and run[place + 1][0].kind == "SUB" else []
+
+
+def _starts_problem(run: _Run, place: int, letters: Collection[str]) -> bool:
+    """min and max also run over rows, and compare numbers."""
+    below, before = _below(run, place), run[place - 1][-1] if place else None
+    if below is None:
+        return False
+    if run[place][0].kind == "GOAL" or (before and before.kind in ("TO", "ARG") and not run[place + 1 :]):
+        return True
+    is_first = not before or run[place][0].gap >= Gap.WIDE or not before.ends_value or before.text in (")", "]")
+    if not is_first or (before and before.kind in ("SIGN", "TIMES", "OPERATOR")):
+        return False
+    if below:
+        return next((each.text for each in below if each.kind == "NAME"), "") not in (*"ijkl", *letters)
+    argument = run[place + 1] if run[place + 1 :] else []
+    is_call = any(each[0].kind == "COMMA" for each in entries(argument[1:-1])) and argument[0].text != "⟨"
+    return not is_call and not (before and before.kind == "RELATION") and not (argument and argument[0].kind == "SUP")
+
+
+def _row_start(run: _Run, place: int, least: int) -> int:
+    """Where the problem starts that has its min or max at `place`: with its row, or after an arrow."""
+    is_after = place > 0 and run[place - 1][0].kind == "TO" and (_below(run, place) == [] or place + 3 >= len(run))
+    is_after = is_after or (place > least + 1 and run[place - 1][0].kind == "TO" and not least)
+    for start in range(place - is_after, least, -1):
+        if run[start][0].gap is Gap.ROW or run[start - 1][0].kind in (*_ARROWS, "PROSE"):
+            return start
+    return place if least else 0
+
+
+def statements(run: _Run, lexicon: Lexicon, primal: Collection[str] = ()) -> list[Stating]:
+    """`primal` are the letters of the variables, where the min of a Lagrangian over them may stand."""
+    run = _without_inner_minimum(run, primal)
+    if saddle := _saddle(run, lexicon):
+        return saddle
+    goals = [place for place in range(len(run)) if _starts_problem(run, place, lexicon.letters)]
+    starts: list[int] = []
+    for earlier, place in pairwise([-1, *goals]):
+        starts.append(_row_start(run, place, earlier + 1))
+    found = list(_chains(run[: starts[0] if starts else None], lexicon))
+    return [*found, *(posed(run[start:end]) for start, end in pairwise([*starts, len(run)]) if start < end)]
+
+
+def _without_inner_minimum(run: _Run, primal: Collection[str]) -> _Run:
+    """The least value of the Lagrangian is its value where its derivatives are 0, which is what a chain may use."""
+    for place in range(len(run)):
+        names = {each.text for each in _below(run, place) or () if each.kind == "NAME"}
+        is_inner = any(_below(run, other) for other in (place - 3, place + 3) if other >= 0)
+        if names and names <= {*primal, "i"} and names != {"i"} and run[place][0].text == "min" and not is_inner:
+            rest = run[place + 3 :]
+            rest[:1] = [[replace(rest[0][0], gap=run[place][0].gap), *rest[0][1:]]] if rest else []
+            return [*run[:place], *rest]
+    return run
+
+
+def _saddle(run: _Run, lexicon: Lexicon) -> list[Stating]:
+    place = next((place for place in range(len(run)) if _below(run, place) and _below(run, place + 3)), None)
+    if place is None or not _starts_problem(run[place + 3 :], 0, lexicon.letters):
+        return []
+    end = next((end for end in range(place + 6, len(run)) if run[end][0].kind in _BREAKS), len(run))
+    try:
+        over = {run[at][0].text: parse(run[at + 2]) for at in (place, place + 3)}
+        term = parse(_flat(run[place + 6 : end]) or run[place])
+    except Refusal as refusal:
+        return [refusal]
+    return [Saddle(over, term, run[place][0].start, term.end), *_chains(run[end:], lexicon)]
+
+
+def _flat(run: _Run) -> list[Token]:
+    return [token for entry in run for token in entry]
+
+
+def posed(run: _Run) -> Posed:
+    """Words before a formula part it from the last, as "subject to" does in any language."""
+    while run and run[-1][0].kind in (*_ARROWS, "COMMA", "PERIOD"):
+        run = run[:-1]
+    while run[1:] and run[0][0].kind in (*_ARROWS, *_BREAKS):
+        run = run[1:]
+    lacks = False
+    while run[1:] and run[-1][0].kind in _BREAKS:
+        lacks, run = lacks or run[-1][0].kind in ("PROSE", "ST"), run[:-1]
+    tokens = [
+        replace(token, kind="COMMA") if len(entry) == 1 and token.kind == "PROSE" else token
+        for entry in run
+        for token in entry
+    ]
+    return Posed(tokens, lacks)
+
+
+def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
+    """Arrows and words part formulas as commas do, and leave their kind in the comma's text."""
+    tokens, is_open = [], False
+    for entry in run:
+        token = entry[0]
+        if token.kind in (*_ARROWS, "PROSE") or (token.matches("AND", "and") and not is_open):
+            entry = [replace(token, kind="COMMA", text=_ARROWS.get(token.kind, token.kind))]
+        elif token.kind == "RELATION" and not is_open:
+            dummy = replace(token, kind="NUMBER", text="goes on")
+            entry = [replace(token, kind="COMMA", text=""), dummy, replace(token, gap=Gap.NONE)]
+        is_open = entry[0].kind not in _BREAKS or len(entry) > 1
+        tokens += entry
+    try:
+        found = pieces(tokens)[0] if tokens else []
+    except Refusal as refusal:
+        yield refusal
+        return
+    earlier: list[Equations | Refusal] = []
+    result: list[Equations | Refusal] = []
+    for _, row in groupby(found, lambda piece: piece.row):
+        own = _row(list(row), lexicon, [each for each in earlier if isinstance(each, Equations)])
+        result, earlier = [*result, *own], own or earlier
+    for one, after in pairwise(result):
+        if isinstance(one, Equations) and isinstance(after, Equations):
+            one.leads = bool(after.arrow)
+    for one, after in reversed(list(pairwise(result))):  # all of a list lead to the arrow after it
+        if isinstance(one, Equations) and isinstance(after, Equations) and one.row == after.row and not one.arrow:
+            one.leads |= after.leads
+    yield from result
+
+
+def _row(row: Sequence[Passage], lexicon: Lexicon, above: Sequence[Equations]) -> list[Equations | Refusal]:
+    """Ranges and conditions on rows belong to what stands before them, or else to the whole row, or the one above."""
+    parsed, refusals = [], list[Equations | Refusal]()
+    for piece in row:
+        try:
+            parsed.append((piece, parse(piece.tokens)))
+        except Refusal as refusal:
+            refusals.append(refusal)
+    try:
+        return [*_sorted(parsed, lexicon, above), *refusals[:1]] if not refusals else refusals[:1]
+    except Refusal as refusal:
+        return [refusal]
+
+
+def _sorted(parsed: list[tuple[Passage, Phrase]], lexicon: Lexicon, above: Sequence[Equations]) -> list[Equations]:
+    ranged = [node for piece, node in parsed if piece.follows("FORALL")]
+    names = wording_of([node for _, node in parsed], lexicon, ranged).names
+    words = any(piece.follows("COMMA", "PROSE") for piece, _ in parsed)
+    groups: list[tuple[list[tuple[Passage, Phrase]], list[Phrase]]] = [([], [])]
+    for place, (piece, node) in enumerate(parsed):
+        stated, limits = groups[-1]
+        goes_on = bool(limits and stated) and any(piece.follows(kind) for kind in ("COLON", "ST", "WHERE"))
+        is_class = place > 0 and not _arrow(piece) and picks_class(parsed[place - 1][0], piece, node)
+        if piece.follows("FORALL") or piece.follows("IF") or is_range(node, names) or goes_on or is_class:
+            limits.append(node)
+        elif limits and stated:
+            groups.append(([(piece, node)], []))
+        else:
+            stated.append((piece, node))
+    found: list[Equations] = []
+    for stated, limits in groups:
+        ranges = [read_ranges(limits, names)] if limits else []
+        for each in () if stated else above:
+            each.ranges += ranges
+        for piece, whole in spread(stated):
+            goes_on = sides(whole)[0][0].matches("NUMBER", "goes on")
+            for node in both_stars(whole):
+                found.append(
+                    Equations(node, piece.row, list(ranges), _arrow(piece), goes_on, words, is_first=not found)
+                )
+    return found
+
+
+def _arrow(piece: Passage) -> str:
+    return next((token.text for token in piece.lead if token.text in _ARROWS.values()), "")

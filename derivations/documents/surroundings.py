@@ -1,0 +1,161 @@
+"""The excerpts of a document, and what one of them needs to know of those around it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from derivations.documents.passages import Excerpt
+from derivations.documents.statements import Equations, Posed, Stating, posed, statements, with_prose
+from derivations.language.latex.brackets import paired
+from derivations.language.latex.derivatives import with_derivatives
+from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.lexicon import Lexicon
+from derivations.language.latex.ranges import sides
+from derivations.language.latex.scanning import scan
+from derivations.language.latex.tokens import MAX_CHARACTERS, Gap, Refusal, Token
+
+_Run = list[list[Token]]
+_SUBJECT_TO = re.compile(
+    r"subject\w* to|such that|constraint|\bs\. ?[tca]\.|\bu\. ?d\. ?N|bedingung|sodass|so dass|contrainte|tel\w* que"
+    r"|su[jg]ei?t[oa] a|restri[cç]|soggett[oa] a|vincol|voorwaarde|ogranicze|услови|огранич|约束|使得|制約|제약",
+    re.IGNORECASE,
+)
+_AIM = re.compile(r"\b(min|max)imi(?:[sz](?:e|es|ing|er|ar|ons)|ere|eren|ert)\b[^.$]{0,40}$", re.IGNORECASE)
+_NEW_THOUGHT = re.compile(r"\\(item|(sub)*section|paragraph|framebreak|end)\b|^\s*([-*+]|#+|\d+\.) ", re.MULTILINE)
+_SIGMA = re.compile(r"(\\Sigma|Σ)\}*(_\w|_\{\w+\})?\s*(\\in\b|∈)")
+_NEAR, _REACH = 120, 8  # characters of prose, and excerpts
+
+
+class Surroundings:
+    def __init__(self, text: str, excerpts: Sequence[Excerpt]) -> None:
+        self.text, self.excerpts = text, excerpts
+        self._has_sigma = bool(_SIGMA.search(text))
+        self._runs: dict[int, _Run | Refusal] = {}
+        self._plain: dict[int, list[Stating]] = {}
+
+    def run(self, place: int) -> _Run:
+        """Raises a Refusal if the excerpt cannot be cut into tokens."""
+        if place not in self._runs:
+            excerpt = self.excerpts[place]
+            try:
+                if excerpt.end - excerpt.start > MAX_CHARACTERS:
+                    raise Refusal(f"a formula may have {MAX_CHARACTERS:,} characters, which is the limit", excerpt)
+                tokens = paired(scan(self.text, excerpt.start, excerpt.end), self._has_sigma)
+                self._runs[place] = with_prose(with_derivatives(tokens))
+            except Refusal as refusal:
+                self._runs[place] = refusal
+        if isinstance(found := self._runs[place], Refusal):
+            raise found
+        return found
+
+    def plain(self, place: int) -> list[Stating]:
+        """Its statements, as far as they show without the rest of the document."""
+        if place not in self._plain:
+            try:
+                self._plain[place] = statements(self.run(place), Lexicon())
+            except Refusal as refusal:
+                self._plain[place] = [refusal]
+        return self._plain[place]
+
+    def equations(self, place: int) -> list[Equations]:
+        return [each for each in self.plain(place) if isinstance(each, Equations) and each.node.kind == "comparison"]
+
+    def is_joined(self, place: int) -> bool:
+        """Whether little prose, and no new thought, comes before this excerpt."""
+        before = self.excerpts[place].before if 0 < place < len(self.excerpts) else None
+        return before is not None and len(" ".join(before.split())) <= _NEAR and not _NEW_THOUGHT.search(before)
+
+    def says_subject_to(self, place: int) -> bool:
+        return place < len(self.excerpts) and bool(_SUBJECT_TO.search(self.excerpts[place].before[: 2 * _NEAR]))
+
+    def following(self, place: int) -> Iterator[int]:
+        """The excerpts that go on the sentence of this one, up to the next display."""
+        for later in range(place + 1, place + 1 + _REACH):
+            if not self.is_joined(later):
+                return
+            yield later
+            if self.excerpts[later].is_display:
+                return
+
+    def beside(self, place: int) -> list[Equations]:
+        """The nearest comparisons in running text, before and after."""
+        earlier = []
+        for other in range(place - 1, max(place - 1 - _REACH, -1), -1):
+            if not self.is_joined(other + 1) or self.excerpts[other].is_display:
+                break
+            earlier += self.equations(other)
+        later = (
+            each
+            for other in self.following(place)
+            if not self.excerpts[other].is_display
+            for each in self.equations(other)
+        )
+        return [*earlier[:2], *islice(later, 2)]
+
+    def aimed(self, place: int) -> _Run:
+        """Its run, with the min or max that the prose before it has, if constraints follow."""
+        run, aim = self.run(place), _AIM.search(self.excerpts[place].before[-80:])
+        found = self.plain(place)
+        is_term = found and isinstance(found[0], Equations) and sides(found[0].node)[1] in ([], ["=="])
+        has_constraints = any(entry[0].kind == "ST" for entry in run) or (
+            self.is_joined(place + 1) and self.says_subject_to(place + 1)
+        )
+        if not (aim and is_term and has_constraints and run[3:]) or any(isinstance(each, Posed) for each in found):
+            return run
+        return [
+            [replace(run[0][0], kind="GOAL", text=aim[1].lower())],
+            [replace(run[0][0], gap=Gap.SPACE), *run[0][1:]],
+            *run[1:],
+        ]
+
+    def with_constraints(
+        self, problem: Posed, place: int, is_constraint: Callable[[int, bool, bool], bool]
+    ) -> tuple[Posed, list[int]]:
+        """The problem with the constraints that stand apart after it, and the excerpts that those were."""
+        taken: list[int] = []
+        run, lacks, is_announced = [problem.tokens], problem.lacks, problem.lacks
+        for later in range(place + 1, place + 1 + _REACH):
+            is_announced |= self.says_subject_to(later) and self._starts_at_once(later)
+            if not self.is_joined(later):
+                return Posed(posed(run).tokens, lacks or (is_announced and not taken)), taken
+            with suppress(Refusal):
+                own = self.run(later)
+                is_announced |= bool(own) and own[0][0].kind == "ST"
+                if own and is_constraint(later, is_announced, bool(taken)):
+                    first = replace(own[0][0], gap=Gap.ROW if self.excerpts[later].is_display else Gap.WIDE)
+                    run += [[replace(first, kind="COMMA", text="")], [first, *own[0][1:]], *own[1:]]
+                    taken.append(later)
+                    continue
+            break
+        return Posed(posed(run).tokens, lacks or (is_announced and not taken)), taken
+
+    def _starts_at_once(self, place: int) -> bool:
+        """Whether the words for "subject to" are in the sentence of the formula before them."""
+        before = self.excerpts[place].before
+        found = _SUBJECT_TO.search(before)
+        return found is not None and not re.search(r"\w{3}\.\s", before[: found.start()])
+
+    def signs(self, start: int) -> Iterator[tuple[int, str, str]]:
+        """Each comparison of a name with 0 from this excerpt on: its place, the name, and ">" or "<"."""
+        for place in range(start, len(self.excerpts)):
+            found: list[Stating] = list(self.plain(place))
+            for problem in [each for each in found if isinstance(each, Posed)]:
+                rest = next((k for k, token in enumerate(problem.tokens) if token.kind == "ST"), len(problem.tokens))
+                found += statements(with_prose(problem.tokens[rest:]), Lexicon())
+            for each in (each for each in found if isinstance(each, Equations)):
+                with suppress(Refusal):
+                    yield from ((place, name, sign) for name, sign in _against_zero(each))
+
+
+def _against_zero(found: Equations) -> Iterator[tuple[str, str]]:
+    operands, signs = sides(found.node)
+    for left, sign, right in zip(operands, signs, operands[1:], strict=False):
+        way = {"⪰": ">", "⪯": "<"}.get(sign, sign[0])
+        if left.matches("NUMBER", "0"):
+            left, way, right = right, way.translate(str.maketrans("<>", "><")), left
+        if way in "<>" and right.matches("NUMBER", "0") and left.base.kind == "NAME":
+            yield wording_of([found.node], Lexicon()).names.reference(left).name, way
