@@ -68,7 +68,7 @@ class Mark:
         return f"{printable(self.file)}:{self.line}: {self.verdict}: {self.text}\n{indent(self.explanation, '    ')}"
 
 
-class Stretch(NamedTuple):
+class Portion(NamedTuple):
     """Prose, and the formula after it. Neither holds anything of a file that is not the document's own."""
 
     prose: str
@@ -155,7 +155,7 @@ class Document:
         file = self.sources.file_at(start)
         return file.name, file.line(start)
 
-    def stretches(self) -> Iterator[Stretch]:
+    def portions(self) -> Iterator[Portion]:
         """The text in order, for a page."""
         expanded, marks = self.sources.expanded, defaultdict(list)
         for mark in self.check():
@@ -164,9 +164,9 @@ class Document:
             prose = expanded.own(each.start - len(each.before), each.start)
             is_own = each.start == each.end or expanded.is_own(each.start, each.end)
             latex = expanded.text[each.start : each.end] if is_own else self.written(each.start, each.end)
-            yield Stretch(prose, latex, each.is_display, marks[place])
+            yield Portion(prose, latex, each.is_display, marks[place])
         rest = expanded.own(self.excerpts[-1].end, len(expanded.text)).partition(r"\end{document}")[0]
-        yield Stretch(rest, "", False, [])
+        yield Portion(rest, "", False, [])
 
     def written(self, start: int, end: int) -> str:
         """The source of a part of the text whose macros are written out."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from math_core import LatexError, LatexToMathML
 
-from derivations.documents.document import Document, Mark, Stretch
+from derivations.documents.document import Document, Mark, Portion
 from derivations.language.latex.tokens import MAX_CHARACTERS
 from svmnum.typeset.page import escaped, framed
 
@@ -37,16 +37,16 @@ def marked_page(documents: Sequence[Document], summaries: Sequence[tuple[str, st
 def _blocks(document: Document, reworded: _Reworded) -> Iterator[str]:
     """A paragraph goes on through the formulas in its running text."""
     paragraph, marks = "", list[Mark]()
-    for stretch in document.stretches():
-        for is_break, html in _prose(stretch.prose):
+    for portion in document.portions():
+        for is_break, html in _prose(portion.prose):
             if is_break:
                 yield _block(paragraph, marks, reworded) + html
             paragraph, marks = ("", []) if is_break else (paragraph + html, marks)
-        if stretch.is_display:
-            yield _block(paragraph, marks, reworded) + _block(_formula(stretch), stretch.marks, reworded)
+        if portion.is_display:
+            yield _block(paragraph, marks, reworded) + _block(_formula(portion), portion.marks, reworded)
             paragraph, marks = "", []
         else:
-            paragraph, marks = paragraph + _formula(stretch), marks + stretch.marks
+            paragraph, marks = paragraph + _formula(portion), marks + portion.marks
     yield _block(paragraph, marks, reworded)
 
 
@@ -61,17 +61,17 @@ def _prose(text: str) -> Iterator[tuple[bool, str]]:
             yield False, words
 
 
-def _formula(stretch: Stretch) -> str:
+def _formula(portion: Portion) -> str:
     """As its source, where it cannot be typeset."""
-    latex = _NUMBERED.sub(r"\1*}", stretch.latex.replace("{eqnarray", "{align").replace(r"\_", "_"))
+    latex = _NUMBERED.sub(r"\1*}", portion.latex.replace("{eqnarray", "{align").replace(r"\_", "_"))
     if 0 < len(latex) <= MAX_CHARACTERS:
         try:
-            typeset = _CONVERTER.convert_with_local_state(latex, displaystyle=stretch.is_display)
+            typeset = _CONVERTER.convert_with_local_state(latex, displaystyle=portion.is_display)
         except LatexError:
             typeset = ""
         if typeset and not _NO_MATHML.search(typeset):
             return typeset
-    return f"<code>{escaped(stretch.latex[:MAX_CHARACTERS])}</code>" * bool(latex)
+    return f"<code>{escaped(portion.latex[:MAX_CHARACTERS])}</code>" * bool(latex)
 
 
 def _block(html: str, marks: Sequence[Mark], reworded: _Reworded) -> str:
