@@ -6,6 +6,7 @@ from .errors import SvmError as SvmError
 from .estimators import KernelSVM as KernelSVM
 from .estimators import LinearSVM as LinearSVM
 from .estimators.formula.models import FormulaClassifier as FormulaClassifier
+from .estimators.formula.models import FormulaOutlierDetector as FormulaOutlierDetector
 from .estimators.formula.models import FormulaRegressor as FormulaRegressor
 from .fitting.certify import certify as certify
 from .fitting.exact.fit import fit_exact as fit_exact

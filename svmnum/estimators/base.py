@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import combinations
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
-from svmnum.errors import DataError, NotSeparableError, warn
+from svmnum.errors import DataError, NotSeparableError, SvmError, warn
 from svmnum.numeric import inputs, kernels, progress, voting
 
 # From the numbers of some rows (None: all) and their labels as ±1 to a result, and its coefficient for each row.
@@ -39,20 +39,26 @@ class Classifier(ClassifierMixin, Estimator):
     class_weight: Mapping[Any, float] | str | None
     multi_class = "ovr"  # these two also stand in for what a pickle of 0.1.0 lacks
     _in_pairs = False
+    _by_chances = False  # the pairs of a model that 0.2.0 stored vote, even where they give chances
 
     def decision_function(self, X: Any) -> np.ndarray:
         """For two classes f at each row, positive for `classes_[1]`. For more, each class's standing."""
         scores = self._asked_scores(X)
         if self._in_pairs:
-            return voting.standing(scores, len(self.classes_))
+            return voting.standing(scores, len(self.classes_), self._chosen(scores))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row."""
-        scores = self._asked_scores(X)
+        chosen = self._chosen(self._asked_scores(X))
+        return self.classes_[chosen]
+
+    def _chosen(self, scores: np.ndarray) -> np.ndarray:
+        if self._by_chances:
+            return log_chances(self, scores).argmax(axis=1)
         if self._in_pairs or scores.shape[1] == 1:
-            return self.classes_[voting.vote(scores, len(self.classes_))]
-        return self.classes_[scores.argmax(axis=1)]
+            return voting.vote(scores, len(self.classes_))
+        return scores.argmax(axis=1)
 
     def _scores(self, X: Any) -> np.ndarray:
         """f less θ₀ at rows that are already checked."""
@@ -117,12 +123,17 @@ def training_data(model: Classifier, X: Any, y: Any, sample_weight: Any) -> tupl
     weights = inputs.as_weights(sample_weight, len(places))
     factors = _class_weights(model, labels.tolist(), np.bincount(places, weights))
     weights = weights * factors[places]
-    # A row of weight 0 is as good as absent, and so is a class that has only such rows.
-    present = np.bincount(places, weights) > 0
+    present, places = present_classes(places, weights)
     model.classes_, model.class_weight_ = labels[present], factors[present]
-    if len(model.classes_) < 2:
+    return rows, places, weights
+
+
+def present_classes(places: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which classes have any weight, and each row's place among those, or -1."""
+    present = np.bincount(places, weights) > 0
+    if np.count_nonzero(present) < 2:
         raise DataError("y holds only one class with any weight; at least two classes are needed")
-    return rows, np.where(present, present.cumsum() - 1, -1)[places], weights
+    return present, places if present.all() else np.where(present, present.cumsum() - 1, -1)[places]
 
 
 def _class_weights(model: Classifier, labels: list[Any], totals: np.ndarray) -> np.ndarray:
@@ -146,35 +157,60 @@ def contests(model: Classifier, places: np.ndarray) -> Iterator[tuple[str, np.nd
     """For each fit its name, its rows (None: all), and the place of the class that counts as +1."""
     labels = model.classes_
     if model._in_pairs:
-        for earlier, later in combinations(range(len(labels)), 2):
-            rows = np.flatnonzero((places == earlier) | (places == later))
+        for earlier, later, rows in voting.rows_of_pairs(places, len(labels)):
             yield f"class {labels[later]} against class {labels[earlier]}", rows, later
     else:
         for place in range(len(labels) == 2, len(labels)):
             yield f"class {labels[place]} against the rest", None, place
 
 
+@contextmanager
+def named(title: str | None, rows: np.ndarray, n: int, shown: progress.Progress) -> Iterator[None]:
+    """One of several fits, on some of the n rows: its progress and its errors say which."""
+    shown.title, prefix = (f"fitting {title}", f"{title}: ") if title else (shown.title, "")
+    try:
+        yield
+    except NotSeparableError as error:
+        raise NotSeparableError(f"{prefix}{error}", np.bincount(rows, error.weights, n)) from error
+    except SvmError as error:
+        if isinstance(error, DataError) or not title:
+            raise
+        raise SvmError(f"{prefix}{error}") from error
+
+
+def support_of(
+    supports: list[np.ndarray], n: int, places: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The rows that any fit rests on, class by class; how many each class has; and where each fit's are among them."""
+    support = supports[0] if len(supports) == 1 else np.flatnonzero(np.bincount(np.concatenate(supports)))
+    counts = np.array([len(support)])
+    if places is not None:
+        classes = places[support]
+        counts = np.bincount(classes, minlength=places.max() + 1)
+        support = support[np.argsort(classes.astype(np.min_scalar_type(len(counts))), kind="stable")]
+    column = np.empty(n, dtype=int)
+    column[support] = np.arange(len(support))
+    return support, counts, [column[own] for own in supports]
+
+
 def fit_classes(model: Classifier, places: np.ndarray, fit_signs: FitSigns) -> list[Any]:
     """Run the fits that `multi_class` asks for, and set the attributes that all models have."""
     model._in_pairs = model.multi_class == "ovo" and len(model.classes_) > 2
-    results, supports, steps = [], [], []
+    model._by_chances = model._in_pairs and hasattr(model, "predict_proba")
+    results, supports, weights, steps = [], [], [], []
     with progress.shown("fitting") as shown:
         for name, rows, positive in contests(model, places):
             numbers, before = np.arange(len(places)) if rows is None else rows, shown.steps
-            shown.title = f"fitting {name}" if len(model.classes_) > 2 else shown.title
-            try:
-                result, coefficients = fit_signs(rows, np.where(places[numbers] == positive, 1.0, -1.0))
-            except NotSeparableError as error:
-                proof = np.bincount(numbers, error.weights, len(places))
-                raise NotSeparableError(f"{name}: {error}", proof) from error
+            with named(name if len(model.classes_) > 2 else None, numbers, len(places), shown):
+                result, coefficients = fit_signs(rows, 2.0 * (places[numbers] == positive) - 1)
             results.append(result)
-            supports.append((numbers[coefficients != 0], coefficients[coefficients != 0]))
+            supports.append(numbers[used := np.flatnonzero(coefficients)])
+            weights.append(coefficients[used])
             steps.append(max(shown.steps - before, 1))
-    model.support_ = np.flatnonzero(np.bincount(np.concatenate([numbers for numbers, _ in supports])))
+    model.support_, model.n_support_, columns = support_of(supports, len(places), places)
     model.dual_coef_ = np.zeros((len(results), len(model.support_)))
-    for row, (numbers, coefficients) in zip(model.dual_coef_, supports, strict=True):
-        row[model.support_.searchsorted(numbers)] = coefficients
-    model.n_support_ = np.bincount(places[model.support_], minlength=len(model.classes_))
+    for row, at, own in zip(model.dual_coef_, columns, weights, strict=True):
+        row[at] = own
     model.n_iter_ = np.array(steps)
     model.intercept_ = np.array([result.theta0 for result in results])
     model.objective_ = np.array([result.objective for result in results])
@@ -194,13 +230,23 @@ def warn_of_lost_classes(model: Classifier, X: Any, weights: np.ndarray) -> None
             )
 
 
-def log_chances(model: Classifier, X: Any) -> np.ndarray:
+def chances(model: Classifier, X: Any, as_logarithms: bool) -> np.ndarray:
+    """Where rounding leaves several classes the greatest chance, the predicted one gets a hair more."""
+    scores = model._asked_scores(X)
+    table = log_chances(model, scores) if as_logarithms else np.exp(log_chances(model, scores))
+    chosen = model._chosen(scores)
+    tied = np.flatnonzero((table.argmax(axis=1) != chosen) & (model._by_chances or not model._in_pairs))
+    table[tied, chosen[tied]] = np.nextafter(table[tied].max(axis=1), np.inf)
+    return table
+
+
+def log_chances(model: Classifier, scores: np.ndarray) -> np.ndarray:
     """The logarithm of each class's chance at each row, where a score is the logarithm of its fit's odds."""
-    scores, classes = model._asked_scores(X), len(model.classes_)
+    classes = len(model.classes_)
     if not model._in_pairs and classes > 2:
         return special.log_softmax(special.log_expit(scores), axis=1)
     # A class's chance is 1 / (1 + the odds of each other class).
     against = np.zeros((classes, len(scores)))
-    for (earlier, later), odds in zip(combinations(range(classes), 2), scores.T, strict=True):
+    for (earlier, later), odds in zip(voting.pairs(classes), scores.T, strict=True):
         against[earlier], against[later] = np.logaddexp(against[earlier], odds), np.logaddexp(against[later], -odds)
     return special.log_softmax(-against.T, axis=1)

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from derivations.svm.losses import LOSSES
 from derivations.transforms.loss import Loss
-from svmnum.estimators.base import Classifier, fit_classes, log_chances, training_data, warn_of_lost_classes
+from svmnum.estimators.base import Classifier, chances, fit_classes, training_data, warn_of_lost_classes
 from svmnum.fitting.fit import fit, fit_gram
 from svmnum.numeric import inputs, kernels, memory
 from svmnum.numeric.kernels import Explicit, Kernel
@@ -43,15 +43,15 @@ class LinearSVM(_SVM):
         loss: "hinge", "squared_hinge", "least_squares", "huber", "log", or a `derivations.Loss`.
         class_weight: A factor on the rows of each class, as a dict; "balanced" gives all classes the same total.
         tol: The largest relative duality gap that passes without an `AccuracyWarning`.
-        multi_class: For more than two classes, "ovr" fits each against the rest. "ovo" fits each pair and lets the
-            pairs vote, as `SVC` does.
+        multi_class: For more than two classes, "ovo" fits each pair and lets the pairs vote, as `SVC` does. "ovr"
+            fits each class against the rest.
 
     Attributes:
         classes_: The labels, sorted.
         class_weight_: The factor on each class.
         coef_: θ, with one row a fit: one in all for two classes, else one a class or one a pair.
         intercept_: θ₀ for each fit.
-        support_: The numbers of the training rows that have a nonzero α in any of the fits.
+        support_: The numbers of the training rows that have a nonzero α in any of the fits, class by class.
         n_support_: How many of those each class has.
         dual_coef_: α y at those rows, so that `coef_ = dual_coef_ @ X[support_]`.
         objective_: The objective of each fit.
@@ -66,7 +66,7 @@ class LinearSVM(_SVM):
         loss: str | Loss = "hinge",
         class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-8,
-        multi_class: str = "ovr",
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.loss = loss
@@ -90,12 +90,12 @@ class LinearSVM(_SVM):
     @available_if(_gives_chances)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The chance of each class at each row; for the log loss only."""
-        return np.exp(self.predict_log_proba(X))
+        return chances(self, X, as_logarithms=False)
 
     @available_if(_gives_chances)
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba`."""
-        return log_chances(self, X)
+        return chances(self, X, as_logarithms=True)
 
 
 class KernelSVM(_SVM):
@@ -118,7 +118,7 @@ class KernelSVM(_SVM):
 
     Attributes:
         classes_: The labels, sorted. `class_weight_`, `n_support_`, `objective_` and `n_iter_` are as for `LinearSVM`.
-        support_: The numbers of the training rows that have a nonzero α in any of the fits.
+        support_: The numbers of the training rows that have a nonzero α in any of the fits, class by class.
         support_vectors_: Those rows; none for a precomputed kernel.
         dual_coef_: The certified coefficients at those rows, with one row a fit: α y, at a huge C stretched by a hair.
         intercept_: θ₀ for each fit.
@@ -137,7 +137,7 @@ class KernelSVM(_SVM):
         coef0: float = 0.0,
         class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-8,
-        multi_class: str = "ovr",
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.kernel = kernel

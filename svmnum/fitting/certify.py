@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,15 +51,16 @@ def certify(
         sample_weight: As for `fit`.
     """
     request = read_request(X, y, C, loss, sample_weight)
-    rows = request.rows
+    posed, task = request.posed()
+    rows = task.rows
     assert isinstance(rows, Rows)
     shape = (1, rows.width) if getattr(theta, "ndim", 1) == 2 and theta.shape[0] == 1 else (rows.width,)
     theta = inputs.as_array(theta.toarray() if sparse.issparse(theta) else theta, "theta", shape)
     model = np.append(theta, inputs.as_array(theta0, "theta0", (1,) if np.iterable(theta0) else ()))
     with np.errstate(all="ignore"):
-        primal = primal_at(rows, request.loss, model)
+        primal = primal_at(task, posed.constant, model)
         if not primal.doubt <= NEGLIGIBLE * abs(primal.objective):
-            primal = primal_at(rows.carefully(), request.loss, model)
+            primal = primal_at(replace(task, rows=rows.carefully()), posed.constant, model)
     objective = (
         primal.square / 2 if request.loss is None and primal.margins.min() >= 1 - _TOLERANCE else primal.objective
     )

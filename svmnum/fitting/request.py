@@ -1,36 +1,54 @@
-"""The arguments of a fit, checked once and brought into the form that the solvers and the certificate take."""
+"""The arguments of a built-in fit, checked once and turned into a Problem with its values."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from derivations.svm.losses import LOSSES, Loss
+from derivations.language.problem import Problem
+from derivations.svm.losses import LOSSES, Loss, risk_problem
+from derivations.svm.margin import hard_margin_qp
 from svmnum.errors import DataError
-from svmnum.numeric import centring, inputs, memory, threads
+from svmnum.fitting.recognition.posed import Posed, RowEvaluator
+from svmnum.fitting.tuned import Points, guesses, task_of
+from svmnum.numeric import inputs, threads
 from svmnum.numeric.kernels import Gram
-from svmnum.solvers.box.rows import AnyRows, KernelRows, Rows
+from svmnum.solvers.box.task import AnyTask
 
-_SMALL = 1 << 18  # entries; sparse data this small is quicker as an array
-_LARGEST, _LEAST = 1e100, 1e-100  # between which the squares of X's values stay well within float64
+_risk = lru_cache(maxsize=64)(lambda loss: risk_problem(loss, weighted=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """`rows` holds the rows `kept` (None: all) of `everyone`, which are those with a weight. No loss: a hard margin."""
+    """`points` and `data` hold the rows `kept` (None: all) of `everyone`, which are those with a weight.
 
-    rows: AnyRows
+    No loss stands for a hard margin.
+    """
+
     loss: Loss | None
+    points: Points
+    data: RowEvaluator
     classes: tuple[Any, Any]
     kept: np.ndarray | None
-    everyone: AnyRows
+    everyone: Points
+    signs: np.ndarray
+
+    @property
+    def problem(self) -> Problem:
+        return hard_margin_qp if self.loss is None else _risk(self.loss)
+
+    def posed(self) -> tuple[Posed, AnyTask]:
+        with np.errstate(all="ignore"):
+            posed = next(guesses(self.problem, self.data))
+            return posed, task_of(posed, self.points)
 
     def for_all_rows(self, values: np.ndarray) -> np.ndarray:
         """One number for each kept row, as one for each of the user's rows: 0 where there is no weight."""
-        return values + 0.0 if self.kept is None else np.bincount(self.kept, values, len(self.everyone.y))
+        return values + 0.0 if self.kept is None else np.bincount(self.kept, values, len(self.signs))
 
 
 def as_loss(loss: str | Loss) -> Loss:
@@ -43,45 +61,21 @@ def as_loss(loss: str | Loss) -> Loss:
 
 
 def read_request(X: Any, y: Any, C: float, loss: str | Loss, sample_weight: Any) -> Request:
+    """X is the user's table, or inner products that are checked already."""
     C, loss = inputs.as_positive(C, "C", infinite=True), as_loss(loss)
     with threads.suited_to(0):  # a thread that is woken for this one product would spin through all of a small fit
-        table = inputs.as_matrix(X)
-    n, p = table.shape
-    memory.require(100 * p, f"a model with {p:,} coefficients", "drop the empty columns, or hash into fewer")
-    signs, classes, kept, cost = _labels_and_costs(y, n, C, sample_weight)
-    if not isinstance(table, np.ndarray) and n * p <= _SMALL:
-        table = table.toarray()
-    elif isinstance(table, np.ndarray) and not table.flags.forc:
-        table = np.ascontiguousarray(table)
-    moved, shift = centring.recentre(table if kept is None else table[kept])
-    with np.errstate(over="ignore", under="ignore"):
-        rows = Rows.of(moved, signs if kept is None else signs[kept], cost, shift)
-    if not _LEAST <= rows.lengths.max() <= _LARGEST and abs(moved).max() > 0:
-        raise DataError(f"the largest value in X must lie between {_LEAST:g} and {_LARGEST:g} in size; rescale X")
-    return Request(rows, _unless_hard(loss, C), classes, kept, replace(rows, X=table, y=signs))
-
-
-def read_kernel_request(gram: Gram, y: Any, C: float, sample_weight: Any) -> Request:
-    C = inputs.as_positive(C, "C", infinite=True)
-    signs, classes, kept, cost = _labels_and_costs(y, len(gram), C, sample_weight)
-    everyone = KernelRows(gram, signs, cost)
-    rows = everyone if kept is None else KernelRows(gram.among(kept), signs[kept], cost)
-    with np.errstate(over="ignore"):
-        if not np.isfinite(rows.gram.lengths.max() ** 2):
-            raise DataError("the kernel's values leave the range of float64; rescale X, or lower gamma or the degree")
-    return Request(rows, _unless_hard(LOSSES["hinge"], C), classes, kept, everyone)
-
-
-def _labels_and_costs(y: Any, n: int, C: float, sample_weight: Any) -> tuple[np.ndarray, Any, Any, np.ndarray]:
-    signs, classes = inputs.as_labels(y, n)
-    weights = inputs.as_weights(sample_weight, n, signs)
+        points = X if isinstance(X, Gram) else inputs.as_matrix(X)
+    signs, classes = inputs.as_labels(y, len(points) if isinstance(points, Gram) else points.shape[0])
+    weights = inputs.as_weights(sample_weight, len(signs), signs)
     kept = None if weights.all() else np.flatnonzero(weights)
     with np.errstate(over="ignore", under="ignore"):
         cost = np.sign(weights) if math.inf == C else C * weights
         cost = cost if kept is None else cost[kept]
         if not (np.isfinite(cost.sum()) and cost.min() >= np.finfo(float).tiny):
             raise DataError("C times sample_weight leaves the range of float64; for a hard margin use C=math.inf")
-    return signs, classes, kept, cost
+    data = RowEvaluator({"y": signs if kept is None else signs[kept], "c": cost}, sizes={"n": len(cost)})
+    chosen = points if kept is None else points.among(kept) if isinstance(points, Gram) else points[kept]
+    return Request(_unless_hard(loss, C), chosen, data, classes, kept, points, signs)
 
 
 def _unless_hard(loss: Loss, C: float) -> Loss | None:

@@ -1,11 +1,32 @@
-"""What `fit` and `fit_kernel` return."""
+"""What a fit of any Problem gives, and what `fit` and `fit_kernel` make of that."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+
+
+class Fitted(NamedTuple):
+    """A Problem's variables, its objective there, and the relative gap. Under a kernel, a vector is over the rows.
+
+    Attributes:
+        doubt: What to warn of, if anything.
+        combination: The weight of each row in the vector, where the dual gives one.
+        square: The vector's squared length. This and the rest come from the tuned solvers alone.
+        margins: Those of the task.
+        leeway: How far the intercept may move down and up.
+    """
+
+    variables: dict[str, Any]
+    objective: float
+    gap: float
+    doubt: str | None = None
+    combination: Any = None
+    square: Any = None
+    margins: Any = None
+    leeway: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

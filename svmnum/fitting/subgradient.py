@@ -57,10 +57,10 @@ def subgradient_descent(
     request = read_request(X, y, C, loss, sample_weight)
     if request.loss is None:
         raise DataError("subgradient descent needs a finite C; use fit for a hard margin")
-    rows, loss = request.rows, request.loss
+    rows, loss, cost = request.posed()[1].rows, request.loss, request.data.values["c"]
     assert isinstance(rows, Rows)
     # Steps are measured about the mean row, and in units in which the intercept is like any other coefficient.
-    centre = rows.cost @ rows.X / rows.cost.sum()
+    centre = cost @ rows.X / cost.sum()
     variance = (rows.lengths @ rows.lengths / len(rows.y) - centre @ centre) / rows.width
     spread = math.sqrt(variance) if variance > 0 else 1.0
     model = best = np.zeros(rows.width + 1)
@@ -68,10 +68,10 @@ def subgradient_descent(
     with np.errstate(all="ignore"), threads.suited_to(rows.work):
         for length in np.geomspace(1, 1e-4, steps + 1):
             margins = rows.margins(model)
-            history.append(float(model[:-1] @ model[:-1] / 2 + rows.cost @ values(loss.formula, m=margins)))
+            history.append(float(model[:-1] @ model[:-1] / 2 + cost @ values(loss.formula, m=margins)))
             if history[-1] < least:
                 best, least = model, history[-1]
-            slope = rows.gradient(model, -rows.cost * values(loss.subgradient, m=margins))
+            slope = rows.gradient(model, -cost * values(loss.subgradient, m=margins))
             slope[:-1] = (slope[:-1] - slope[-1] * centre) / spread
             if not 0 < (size := np.linalg.norm(slope)) < math.inf:
                 break

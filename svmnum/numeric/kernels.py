@@ -70,6 +70,13 @@ class Kernel:
             progress.tick()
         return _finite(K)
 
+    def diagonal(self, A: Any) -> np.ndarray:
+        """The kernel between each row and itself."""
+        if self.name in ("rbf", "laplacian", "chi2"):
+            return np.ones(count(A))
+        parts = (take(A, slice(top, top + 64)) for top in range(0, count(A), 64))
+        return np.concatenate([self.matrix(part, part).diagonal() for part in parts])
+
     def scores(self, A: Any, B: Any, coefficients: np.ndarray) -> np.ndarray:
         """`matrix(A, B) @ coefficients.T`, without holding that matrix."""
         with threads.suited_to(0):
@@ -102,8 +109,29 @@ def gamma_for(gamma: Any, X: Matrix | None, repeats: np.ndarray) -> float:
     return 1 / (X.shape[1] * spread) if spread > 0 else 1.0
 
 
+class _Matrix:
+    """Enough of a matrix for an `Evaluator` to take it as its `gram`."""
+
+    __array_ufunc__ = None
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self)
+
+    def __rmatmul__(self, left: Matrix) -> np.ndarray:
+        memory.require(16 * left.shape[0] * len(self), "the kernel matrix that a formula needs", "use fewer rows")
+        used = np.flatnonzero(abs(left).sum(axis=0))
+        return self.times(used, dense(left)[:, used].T).T
+
+
 @dataclass(frozen=True, eq=False)
-class Explicit:
+class Explicit(_Matrix):
     """A kernel matrix that is held whole, and whose entries count as exact.
 
     With lift[i] + lift[j] added to entry (i, j) it is semidefinite. That moves all scores alike, since the coefficients
@@ -143,6 +171,9 @@ class Explicit:
     def lengths(self) -> np.ndarray:
         return np.sqrt(np.abs(self.K.diagonal() + 2 * self.lift))
 
+    def diagonal(self) -> np.ndarray:
+        return self.K.diagonal()
+
     def among(self, rows: np.ndarray) -> Explicit:
         return replace(self, K=self.K[np.ix_(rows, rows)], lift=self.lift[rows])
 
@@ -153,15 +184,15 @@ class Explicit:
         return block + (self.lift[rows, None] + self.lift[columns]) if self.lift.any() else block
 
     def times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        if 4 * len(columns) < len(self.K):
-            return self.K[:, columns] @ weights if self.skewed else weights @ self.K[columns]
+        if 4 * len(columns) < len(self.K) or weights.ndim > 1:
+            return (self.K[:, columns] if self.skewed else self.K[columns].T) @ weights
         return self.K @ np.bincount(columns, weights, len(self.K))
 
 
-class Implicit:
+class Implicit(_Matrix):
     """The kernel between the rows of A and of B, of which any block is computed when it is asked for."""
 
-    blocks_give_scores = True
+    blocks_give_scores, indefinite = True, False
 
     def __init__(self, kernel: Kernel, A: Any, B: Any) -> None:
         self.kernel, same = kernel, A is B
@@ -191,6 +222,9 @@ class Implicit:
         if self.kernel.name == "rbf":
             return 3 + 2 * np.minimum(self._squares[0], _FAR)
         return 3.0 + self.kernel.degree * (self.kernel.name in _POLYNOMIAL)
+
+    def diagonal(self) -> np.ndarray:
+        return self.kernel.diagonal(self.A)
 
     def among(self, rows: np.ndarray) -> Implicit:
         return Implicit(self.kernel, chosen := self.A[rows], chosen)
@@ -254,6 +288,8 @@ def take(observations: Any, chosen: Chosen) -> Any:
     """Some rows of a table, or some items of a list."""
     if isinstance(observations, list) and not isinstance(chosen, slice):
         return [observations[number] for number in chosen]
+    if isinstance(observations, np.ndarray) and observations.flags.c_contiguous and not isinstance(chosen, slice):
+        return observations.take(chosen, axis=0)
     return observations.iloc[chosen] if hasattr(observations, "iloc") else observations[chosen]
 
 

@@ -24,6 +24,7 @@ class Progress:
     steps: int = 0
     drawn_at: float = 0.0
     width: int = 0
+    note: str = ""
 
 
 _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
@@ -52,6 +53,12 @@ def step(miss: float | None = None) -> None:
         tick("" if miss is None else f", margins off by {miss:.0e}")
 
 
+def note(text: str) -> None:
+    """Say which solver is at work, and why."""
+    if (progress := _current.get()) is not None:
+        progress.note = text
+
+
 def tick(detail: str = "") -> None:
     """Bring the line up to date, if that is due."""
     progress, now = _current.get(), time.monotonic()
@@ -59,6 +66,9 @@ def tick(detail: str = "") -> None:
         return
     progress.drawn_at = now
     if getattr(sys.stderr, "isatty", bool)():
-        line = f"{progress.title}: {now - progress.start:.0f} s, step {progress.steps:,}{detail}"
+        line = (
+            f"{progress.title}: {now - progress.start:.0f} s, step {progress.steps:,}{detail}"
+            + f"; {progress.note}" * bool(progress.note)
+        )
         progress.width = max(progress.width, len(line))
         print("\r" + line.ljust(progress.width), end="", file=sys.stderr, flush=True)

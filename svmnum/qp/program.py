@@ -41,13 +41,13 @@ class WayBack(NamedTuple):
         for name in dual.primal.variables:
             reference = dual.primal.reference(name)
             if data.gram is None or not is_vector(reference):
-                found[name] = _value(evaluator, dual.back[name], reference, dual.primal.shapes[name].axes)
+                found[name] = value_of(evaluator, dual.back[name], reference.args[1:], dual.primal.shapes[name].axes)
         return found
 
 
-def _value(evaluator: Evaluator, term: Tree, reference: Tree, axes: tuple[str, ...]) -> Any:
+def value_of(evaluator: Evaluator, term: Tree, indices: tuple[Tree, ...], axes: tuple[str, ...]) -> Any:
     """A variable's value from its term. Only the entries that sparse data leaves are worked out."""
-    shape, indices = tuple(map(evaluator.size, axes)), reference.args[1:]
+    shape = tuple(map(evaluator.size, axes))
     if len(indices) == len(shape) == 2 and len(entries := evaluator.support(term)) == 2:
         listed = evaluator.at(entries)
         kept, values = np.broadcast_arrays(listed.place(indices).array, listed.scalar(term).array)

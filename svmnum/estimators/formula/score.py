@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sympy import Symbol
 
 from derivations.language import terms as t
 from derivations.language.notation.scope import Formula, Scope
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, rebuilt, reindex, shapes, subtrees
+from derivations.proof.algebra.writing import written
+from derivations.proof.core.normal import normal
+from derivations.transforms.lowering.convexity import homogeneous
+from derivations.transforms.lowering.sides import degree
 from svmnum.errors import DataError
-from svmnum.estimators.formula.kernels import InnerProducts, obstacles, refusal
+from svmnum.fitting.general.kernels import InnerProducts, obstacles, refusal
+from svmnum.fitting.recognition.posed import OWN_SQUARE, in_products
+from svmnum.qp.data import Data
 from svmnum.qp.evaluate import Evaluator
 
 # Names that no formula can have. The new rows are not among the n observations, which a score may sum over.
-_NEW, _NEW_ROWS = "$x", "$rows"
+_NEW, _NEW_ROWS, _NEW_SQUARE = "$x", "$rows", "$length"
 _ROW = t.index("$i", _NEW_ROWS)
 _POINT = t.Item(t.Vector(_NEW), _ROW)
 
@@ -29,6 +37,7 @@ class Score:
     Attributes:
         stated: The formula as it was written.
         class_index: Its free index besides the row's, or None.
+        shapes: Those of its `names`.
     """
 
     def __init__(self, formula: Formula, problem: Problem) -> None:
@@ -50,29 +59,45 @@ class Score:
             if isinstance(node, t.Item | t.CompareIndices) and _ROW in node.args and node != _POINT:
                 unknown = reindex(node, {_ROW.name: t.index(rows[0])})
                 raise DataError(f"the score uses {unknown}, but all that is known of a new row is x[{rows[0]}]")
-        if shapes(self.stated).keys().isdisjoint(problem.variables):
+        self.shapes, self._variables = shapes(self.stated), problem.variables
+        self.names = frozenset(self.shapes)
+        if self.names.isdisjoint(problem.variables):
             raise DataError(f"the score {self.stated} uses none of the variables {', '.join(problem.variables)}")
 
-    def require_inner_products(self, problem: Problem) -> None:
-        """Refuse a score that a kernel between new rows and training rows cannot give."""
-        for reason in obstacles([self.stated], problem.variables):
+    @cached_property
+    def _for_a_kernel(self) -> Tree:
+        for reason in obstacles([self.stated], self._variables):
             raise refusal("the score", reason)
-        if _NEW in shapes(_without_products(self._tree)):
-            raise refusal("the score", "the new row may only stand by itself in an inner product, as in dot(w, x[i])")
+        if _NEW in shapes(_without_products(tree := _multiplied_out(self._tree))):
+            raise refusal("the score", "the new row may only stand in an inner product or a norm, as in dot(w, x[i])")
+        return tree
 
-    def bound(self, fitted: Evaluator) -> Scorer:
-        """With the values of its names. Under a kernel, only the training rows that count are kept."""
+    def require_inner_products(self, has_rows: bool) -> None:
+        """Refuse a score that a kernel cannot give. One that is precomputed has no value for a new row with itself."""
+        if _NEW_SQUARE in _shapes(self._for_a_kernel) and not has_rows:
+            raise refusal("the score", "it needs each new row's kernel with itself, which a precomputed X lacks")
+
+    def bound(self, fitted: Evaluator, more: dict[str, Any]) -> Scorer:
+        """With the Problem's values, and `more` of its own. Under a kernel, only the rows that count are kept."""
         tree, values, sizes, support = self._tree, dict(fitted.values), dict(fitted.sizes), None
+        if more:
+            own = Data([self.stated], {}, sizes | more, False)
+            values, sizes = own.values | values, own.sizes | sizes
         if fitted.gram is not None:
-            known = InnerProducts(fitted, unknown=[_NEW])
-            tree = known.named(tree)
-            values |= known.values | {"x": sparse.eye_array(len(fitted.gram), format="csr")}
-            vectors = [name for name, shape in shapes(tree).items() if shape.length and name != _NEW]
+            tree = self._for_a_kernel
+            if _has_known_products(tree):
+                values[OWN_SQUARE] = fitted.gram.diagonal()
+                products = InnerProducts(Evaluator(values, fitted.gram, sizes=sizes), unknown=[_NEW])
+                tree = products.named(tree)
+                values |= products.values
+            if "x" in _shapes(tree):
+                values["x"] = sparse.eye_array(len(fitted.gram), format="csr")
+            vectors = [name for name, shape in _shapes(tree).items() if shape.length and name != _NEW]
             weights = sum(abs(values[name]).reshape(-1, sizes["n"]).sum(axis=0) for name in vectors)
             support = np.flatnonzero(weights) if np.any(weights) else np.zeros(1, dtype=int)
             values |= {name: values[name][..., support] for name in vectors if name != "x"}
             sizes["p"] = len(support)
-        kept = {name: _copy(values[name]) for name in shapes(tree) if name != _NEW}
+        kept = {name: _copy(values[name]) for name in _shapes(tree) if name not in (_NEW, _NEW_SQUARE)}
         return Scorer(tree, [_ROW] if self.class_index is None else [_ROW, self.class_index], kept, sizes, support)
 
 
@@ -89,12 +114,47 @@ class Scorer:
     @property
     def width(self) -> int:
         """At most about how many numbers the score of one row takes."""
-        return max(self.sizes["n"], self.sizes["p"])
+        return max(self.sizes["n"] if _sums_over_rows(self.tree) else 1, self.sizes["p"])
 
-    def __call__(self, rows: Any) -> np.ndarray:
+    @property
+    def needs_lengths(self) -> bool:
+        return _NEW_SQUARE in _shapes(self.tree)
+
+    def __call__(self, rows: Any, squares: np.ndarray | None = None) -> np.ndarray:
         """The scores of these rows of X, or of the kernel with `support`; with a class index, a column a class."""
-        evaluator = Evaluator({**self.values, _NEW: rows}, sizes={**self.sizes, _NEW_ROWS: rows.shape[0]})
-        return evaluator.array(self.tree, self.indices)
+        values = {**self.values, _NEW: rows, _NEW_SQUARE: squares}
+        return Evaluator(values, sizes={**self.sizes, _NEW_ROWS: rows.shape[0]}).array(self.tree, self.indices)
+
+    def part(self, power: int) -> np.ndarray:
+        """Of a score that is linear in the row, with a row a class: the intercept for the power 0, else the weights."""
+        whole = normal(self.tree)
+        if self.needs_lengths or degree(whole, (_NEW,)) > 1:
+            raise AttributeError("the score is not linear in the row, so it has no weights and no intercept")
+        units = sparse.eye_array(self.sizes["p"] if power else 1, self.sizes["p"], format="csr")
+        scores = replace(self, tree=written(homogeneous(whole, (_NEW,), power)))(units)
+        return scores.reshape(len(scores), -1).T
+
+
+_shapes = lru_cache(maxsize=256)(shapes)
+
+
+@lru_cache(maxsize=256)
+def _sums_over_rows(tree: Tree) -> bool:
+    return any(isinstance(node, t.Binder) and t.size_of(node.index) == "n" for node in subtrees(tree))
+
+
+@lru_cache(maxsize=256)
+def _has_known_products(tree: Tree) -> bool:
+    products = (node for node in subtrees(tree) if isinstance(node, t.Dot | t.Norm))
+    return OWN_SQUARE in shapes(tree) or any(_NEW not in shapes(node) for node in products)
+
+
+def _multiplied_out(tree: Tree) -> Tree:
+    """So that the new row stands by itself in each inner product."""
+    is_square = isinstance(tree, t.Pow) and isinstance(tree.base, t.Norm)
+    if (is_square or isinstance(tree, t.Dot | t.Norm)) and _NEW in shapes(_without_products(tree)):
+        return in_products(tree, "").xreplace({t.Dot(_POINT, _POINT): t.Item(Symbol(_NEW_SQUARE), _ROW)})
+    return rebuilt(tree, _multiplied_out)
 
 
 def _without_products(tree: Tree) -> Tree:

@@ -33,7 +33,10 @@ def iterates(task: Task[Rows], accuracy: float, passes: float) -> Iterator[tuple
     # All that a visit needs lies side by side. The last three are a multiplier, and it before and after its last leap.
     entries = task.ramps.knot, task.lower, task.upper, task.give, squares, multipliers, multipliers, multipliers
     table = np.stack(np.broadcast_arrays(*entries), axis=-1)
-    model, lightest = rows.combination(total(multipliers)), _PENALTY * squares.mean() + np.finfo(float).tiny
+    model, lightest = (
+        rows.combination(total(multipliers)),
+        _PENALTY * squares.mean() * rows.has_intercept + np.finfo(float).tiny,
+    )
     state, order = np.array([model[-1], lightest, 0, n, np.inf, np.inf, 0, 0, 0]), np.arange(n)
     model[-1] = 0
     # Unsigned indices spare every access a test for a negative one.
@@ -45,6 +48,7 @@ def iterates(task: Task[Rows], accuracy: float, passes: float) -> Iterator[tuple
         passes -= (state[-1] - before) / n
         progress.step(state[4])
         if reached or passes <= 0:
+            model[-1] *= rows.has_intercept
             point = task.at(model.copy(), table[:, :, 5].copy())
             yield point, 0.0 if reached else float(task.violation(point).max())
             accuracy = accuracy / 100 if accuracy > 1e-12 else 0

@@ -69,7 +69,7 @@ class Hessians:
             return factor.solve(right)
         self.solved = {row: self.solved[row] for row in changed if row in self.solved}
         if new := [row for row in changed if row not in self.solved]:
-            points = np.column_stack([dense(self.rows.take(np.array(new))), np.ones(len(new))])
+            points = np.column_stack([dense(self.rows.take(np.array(new))), np.full(len(new), self.rows.has_intercept)])
             self.solved |= zip(new, factor.solve(points.T).T, strict=True)
         solved = np.array([self.solved[row] for row in changed])
         inner = self.rows.take(changed) @ solved[:, :-1].T + solved[:, -1] + np.diag(1 / gains)
@@ -83,32 +83,35 @@ def is_iterative(rows: Rows) -> bool:
 def factorise(rows: Rows, band: np.ndarray, weights: np.ndarray, iterative: bool, accuracy: float = 1e-6) -> Factor:
     """Factorise the Hessian, in which only the rows of `band` (one or more) have a weight, or iterate to `accuracy`."""
     if iterative:
-        return _conjugate_gradients(rows.X if len(band) == len(rows.y) else rows.take(band), weights, accuracy)
+        X = rows.X if len(band) == len(rows.y) else rows.take(band)
+        return _conjugate_gradients(X, weights, accuracy, rows.has_intercept)
     memory.require(24 * min(rows.width, 4 * len(band)) * rows.width, "Newton's method", "use fewer rows or columns")
     if rows.is_sparse and rows.X.size < _THIN * len(rows.y) * rows.width and 4 * len(band) >= rows.width:
         X, hessian = rows.X, np.zeros((rows.width + 1, rows.width + 1))
         for part in np.array_split(np.arange(len(band)), 1 + int(len(band) * (X.size / len(rows.y)) ** 2 / _SLICE)):
             compiled(_add_products)(hessian, X.data, X.indices, X.indptr, band[part], weights[part])  # type: ignore[union-attr]
+        hessian[-1] *= rows.has_intercept
         if factor := _cholesky(hessian):
             return factor
     height = max(_BLOCK // rows.width, min(2 * rows.width, 1000), rows.width // 4)
     first = dense(rows.take(band[:height]))
     # Measuring x from a point amid the rows keeps the intercept from being nearly a sum of the other unknowns.
-    centre = weights[:height] @ first / weights[:height].sum()
+    centre = weights[:height] @ first / weights[:height].sum() * rows.has_intercept
     roots = np.sqrt(weights)
     first -= centre
     first *= roots[:height, None]
+    ones = roots * rows.has_intercept
 
     def blocks() -> Blocks:
-        yield first, roots[:height]
+        yield first, ones[:height]
         for start in range(height, len(band), height):
             block = dense(rows.take(band[start : start + height]))
             progress.tick()
             block -= centre
             block *= roots[start : start + height, None]
-            yield block, roots[start : start + height]
+            yield block, ones[start : start + height]
 
-    solve, pivot = _wide(first, roots) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
+    solve, pivot = _wide(first, ones) if 4 * len(band) < rows.width else _narrow(blocks, rows.width)
 
     def solve_uncentred(right: np.ndarray) -> np.ndarray:
         moved = right.copy()
@@ -144,10 +147,11 @@ def _narrow(blocks: Callable[[], Blocks], width: int) -> Factor:
         hessian[:-1, :-1] += block.T @ block
         hessian[-1, :-1] += roots @ block
         hessian[-1, -1] += roots @ roots
+    is_held = not hessian[-1, -1]
     if factor := _cholesky(hessian):
         return factor
     # Squaring has rounded the identity away, as with a large column stored twice. QR never squares.
-    triangle = np.eye(width, width + 1)
+    triangle = np.eye(width + is_held, width + 1)
     for block, roots in blocks():
         stacked = np.concatenate([np.column_stack([block, roots]), triangle])
         triangle = np.asarray(threads.interruptibly(partial(np.linalg.qr, stacked, "r"), 2 * stacked.size * width))
@@ -157,6 +161,7 @@ def _narrow(blocks: Callable[[], Blocks], width: int) -> Factor:
 def _cholesky(hessian: np.ndarray) -> Factor | None:
     """With the penalty's identity added, if that leaves enough digits. It overwrites the lower triangle."""
     np.einsum("ii->i", hessian)[:-1] += 1
+    hessian[-1, -1] = hessian[-1, -1] or 1  # an intercept that is held at 0 has no gradient either
     diagonal = hessian.diagonal().copy()
     failed = semidefinite.cholesky(hessian)
     factor = _triangular(hessian.T, diagonal)
@@ -184,10 +189,10 @@ def _wide(block: np.ndarray, roots: np.ndarray) -> Factor:
     return Factor(solve, pivot)
 
 
-def _conjugate_gradients(X: sparse.csr_array, weights: np.ndarray, accuracy: float) -> Factor:
+def _conjugate_gradients(X: sparse.csr_array, weights: np.ndarray, accuracy: float, has_intercept: bool) -> Factor:
     """With the intercept eliminated."""
     columns, mass = X.T, weights.sum()
-    centre = columns @ weights / mass
+    centre = columns @ weights / mass * has_intercept
     # Jacobi's scaling of the heavy columns alone: in full it would scatter the many eigenvalues that are near 1.
     squares = sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape)
     diagonal = 1 + np.maximum(squares.T @ weights - mass * centre**2, 0)

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from derivations.transforms.loss import Loss
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.formulas import values
 from svmnum.solvers.box.rows import Rows
-from svmnum.solvers.box.task import Iterate, Proposal, Task
+from svmnum.solvers.box.task import Iterate, Proposal, SmoothTask, Task
 
 _BISECTIONS = 120  # enough to reach any end below 2**60 to its last digit
 
@@ -23,26 +22,51 @@ def centred(proposal: Proposal, low: float, high: float) -> Proposal:
     return proposal._replace(model=model, leeway=(min(low - middle, 0.0), max(high - middle, 0.0)))
 
 
-def moves_between_ramps(task: Task[Any], point: Iterate) -> tuple[float, float]:
-    """A free multiplier fixes the intercept. Otherwise that may move until a margin meets a ramp."""
-    if task.free(point).any():
-        return 0.0, 0.0
-    meeting = task.shortfall(point) * task.rows.y
-    below, movable = (point.multipliers > task.lower) == (task.rows.y < 0), task.lower < task.upper
-    low = np.max(meeting, where=below & movable, initial=-np.inf)
-    return float(low), float(np.min(meeting, where=~below & movable, initial=np.inf))
+def between_ramps(task: Task[Any], point: Iterate) -> Proposal:
+    """A free multiplier fixes its intercept. Otherwise that may move until a margin meets a ramp."""
+    proposal, free, moves = Proposal(point.model, point.multipliers, spread=point.spread), task.free(point), []
+    for group in task.groups:
+        if (free & group).any():
+            moves.append((0.0, 0.0))
+            continue
+        meeting = task.shortfall(point) * task.rows.y
+        below, movable = (point.multipliers > task.lower) == (task.rows.y < 0), (task.lower < task.upper) & group
+        low = np.max(meeting, where=below & movable, initial=-np.inf)
+        moves.append((float(low), float(np.min(meeting, where=~below & movable, initial=np.inf))))
+    if len(moves) < 2:
+        return centred(proposal, *moves[0]) if moves else proposal
+    first, second = (centred(proposal, *each).model[-1] for each in moves)
+    return proposal._replace(
+        model=np.append(point.model[:-1], (first + second) / 2), spread=point.spread + (first - second) / 2
+    )
 
 
-def moves_along(loss: Loss, rows: Rows, margins: np.ndarray) -> tuple[float, float]:
-    """The same for a loss that is known only by its formula."""
-    if np.nan_to_num(values(loss.curvature, False, m=margins)).any():
+def at_rest(task: Task[Any]) -> Iterate | None:
+    """The optimum, if that has no multiplier but 0: θ = 0, and θ₀ where no ramp pulls."""
+    y, knot, lower, upper = task.rows.y, task.ramps.knot, task.lower, task.upper
+    if task.split is not None or any(task.totals) or lower.max() > 0 or upper.min() < 0:
+        return None
+    theta0 = 0.0
+    if knot.shape[1] > 1 and task.rows.has_intercept:
+        theta0 = np.max(knot * y, where=np.where(y > 0, upper > 0, lower < 0), initial=-np.inf)
+        knot = knot - y * theta0
+    if not np.isfinite(theta0) or not (((knot <= 0) | (upper == 0)) & ((knot >= 0) | (lower == 0))).all():
+        return None
+    width = task.rows.width if isinstance(task.rows, Rows) else task.size
+    return Iterate(np.append(np.zeros(width), theta0), y * theta0, np.zeros((len(knot), task.size)))
+
+
+def moves_along(task: SmoothTask, margins: np.ndarray) -> tuple[float, float]:
+    """How far θ₀ may move under a loss that is known only by its formula."""
+    rows, loss = task.rows, task.loss
+    if not rows.has_intercept or np.nan_to_num(values(loss.curvature, False, m=margins)).any():
         return 0.0, 0.0
 
     def flat_until(way: float) -> float:
         low, high = 0.0, np.inf
         for _ in range(_BISECTIONS):
             move = (low + high) / 2 if high < np.inf else 2 * low + 1
-            slopes = rows.cost * values(loss.subgradient, m=margins + way * move * rows.y)
+            slopes = task.cost * values(loss.subgradient, m=margins + way * move * rows.y)
             low, high = (move, high) if way * (slopes @ rows.y) <= 4 * EPS * np.abs(slopes).sum() else (low, move)
         return way * (low if high < np.inf else high)
 

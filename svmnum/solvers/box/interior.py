@@ -48,7 +48,7 @@ def solve(task: Task[Rows]) -> Iterate | None:
                 aim = ((left / (slack or 1)) ** 3 * slack / (bounded.sum() or 1) - bend) * bounded
         if not np.isfinite(length * step).all():
             return None
-        point = Iterate(*(old + length * new for old, new in zip(point, (step, change, move), strict=True)))
+        point = Iterate(point.model + length * step, point.margins + length * change, point.multipliers + length * move)
         room, price = room + length * room_move, price + length * price_move
         if length > 0.5 and np.vdot(room, price) <= _CLOSE * np.abs(point.multipliers).sum():
             return point._replace(multipliers=np.clip(point.multipliers, task.lower, task.upper))

@@ -15,9 +15,9 @@ import numpy as np
 from svmnum.numeric import progress
 from svmnum.numeric.accurate import EPS
 from svmnum.solvers.box.hessian import Factor, Hessians, is_iterative
-from svmnum.solvers.box.ramps import total
+from svmnum.solvers.box.ramps import columns, total
 from svmnum.solvers.box.rows import Rows
-from svmnum.solvers.box.task import Iterate, Task, columns
+from svmnum.solvers.box.task import Iterate, Task
 
 _FLAT = 0.02  # a line search ends where the slope has fallen to this fraction
 
@@ -100,7 +100,7 @@ def run_round(task: Task[Rows], start: Iterate, stiffness: np.ndarray, unrest: f
             signed = total(multipliers - before) * rows.y
             moved = np.flatnonzero(signed != 0)
             gradient[:-1] -= signed[moved] @ rows.take(moved) if 8 * len(moved) < task.size else signed @ rows.X
-            gradient[-1] -= signed.sum()
+            gradient[-1] -= signed.sum() * rows.has_intercept
     residual = np.abs(multipliers - start.multipliers)
     residual /= np.where(stiffness > 0, stiffness, 1)
     return Round(Iterate(model, margins, multipliers), steps, settled, float(residual.max()), factor)

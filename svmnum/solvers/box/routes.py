@@ -1,12 +1,14 @@
 """From the shape of the data to the solvers, the cheapest first. Each hands on what it reached to the next.
 
-| data                                            | solver                                                    |
-| ----------------------------------------------- | --------------------------------------------------------- |
-| a kernel                                        | `kernel`: working sets, each by `pairs`                   |
-| large and sparse                                | `coordinate`, for about as long as `interior` would take  |
-| few rows, or about as many columns; one kink    | `pairs` on the Gram matrix, likewise                      |
-| any other, and whatever those leave             | `search`: Newton's method, then `interior` on a working set |
-| a loss that gives no QP                         | `smooth`, by conjugate gradients first if large and sparse |
+| data                                  | solver                                                      |
+| ------------------------------------- | ----------------------------------------------------------- |
+| a kernel                              | `kernel`: working sets, each by `pairs`                     |
+| few rows                              | `small`, with a kernel or without                           |
+| large and sparse                      | `coordinate`, for about as long as `interior` would take    |
+| about as many columns as rows         | `pairs` on the Gram matrix, likewise                        |
+| any other, and whatever those leave   | `search`: Newton's method, then `interior` on a working set |
+| two intercepts                        | `two_levels`, which calls `search` two or three times       |
+| a smooth cost                         | `smooth`, by conjugate gradients first if large and sparse  |
 """
 
 from __future__ import annotations
@@ -18,31 +20,29 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from derivations.transforms.loss import Loss
-from svmnum.errors import DataError
 from svmnum.numeric import memory, semidefinite, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
 from svmnum.numeric.kernels import Kernel
-from svmnum.solvers.box import coordinate, intercept, kernel, pairs, search, smooth
+from svmnum.solvers.box import coordinate, intercept, kernel, pairs, search, small, smooth, two_levels, units
+from svmnum.solvers.box.gram import Listed
 from svmnum.solvers.box.hessian import is_iterative
-from svmnum.solvers.box.ramps import ramps_of
-from svmnum.solvers.box.rows import AnyRows, KernelRows, Rows
-from svmnum.solvers.box.task import Iterate, Proposal, Task
+from svmnum.solvers.box.rows import KernelRows, Rows
+from svmnum.solvers.box.task import AnyTask, Iterate, Proposal, SmoothTask, Task
 
 _LARGE = 200  # rows and columns, beyond which a pass over sparse data costs far less than a Newton step
 _SQUARE = 2.2  # rows a column, up to which few multipliers reach a bound and pairs converge quickly
-_FEW_ROWS = 300  # for which pairs take no longer than the other solvers' fixed costs
+_FEW_ROWS = 150  # for which the Gram matrix takes no longer than the other solvers' fixed costs
 _GRAM_ROWS = 3000  # sparse data with more rows never gets a dense Gram matrix
 _LEAST_PIVOT = 1e-5  # beside the longest row's square; the Gram matrix then leaves about 11 digits
 _SEPARATING_WIDTH = 100  # with more columns, a few Newton rounds cost less than comparing the hulls
-_HIGHEST_COST = 1e100  # times a squared length; beyond it the model no longer changes, and squares would overflow
 _SETTLED = 1e-5  # margins that miss by this fraction of the scores' spread pin θ about as well
 _ON_BOUND = 1e-12  # a multiplier's distance from a bound, beside the greatest multiplier, that is only rounding
 
 
-def proposals(rows: AnyRows, loss: Loss | None, tol: float) -> Iterator[Proposal]:
+def proposals(task: AnyTask, tol: float) -> Iterator[Proposal]:
     """Ever better ones; stop asking once the gap is closed."""
+    rows = task.rows
     if isinstance(rows, Rows) and not rows.is_sparse:
         n, p = rows.X.shape
         memory.require(100 * min(n, p) ** 2, f"a fit of {n:,} × {p:,} values", "use fewer, or a sparse matrix")
@@ -51,34 +51,35 @@ def proposals(rows: AnyRows, loss: Loss | None, tol: float) -> Iterator[Proposal
         X, places = sparse.csr_array(rows.X), np.append(filled, rows.width)
         numbers = (np.cumsum(rows.lengths > 0) - 1).clip(0).astype(X.indices.dtype)
         X = sparse.csr_array((X.data, numbers[X.indices], X.indptr), (X.shape[0], len(filled)))
-        narrow = Rows(X, rows.y, rows.cost, rows.lengths[filled], rows.pull[places], rows.shift[filled])
-        yield from (each._replace(model=np.bincount(places, each.model)) for each in proposals(narrow, loss, tol))
+        narrow = replace(rows, X=X, lengths=rows.lengths[filled], pull=rows.pull[places], shift=rows.shift[filled])
+        for each in proposals(replace(task, rows=narrow), tol):
+            yield each._replace(model=np.bincount(places, each.model))
         return
-    if loss is None or loss.pieces:
-        yield from _under_ramps(Task(rows, ramps_of(loss)), tol)
+    if not isinstance(task, SmoothTask):
+        yield from _under_ramps(task, tol)
         return
-    assert isinstance(rows, Rows)
-    if rows.is_sparse and min(rows.X.shape) > _LARGE / 2:
-        yield from smooth.proposals(rows, loss, rough=True)
-    inside, lift = _in_the_span(rows)
-    yield from (each._replace(model=lift(each.model)) for each in smooth.proposals(inside, loss))
+    if task.rows.is_sparse and min(task.rows.X.shape) > _LARGE / 2:
+        yield from smooth.proposals(task, rough=True)
+    inside, lift = _in_the_span(task.rows)
+    yield from (each._replace(model=lift(each.model)) for each in smooth.proposals(replace(task, rows=inside)))
 
 
 def _linear(task: Task[Rows], tol: float) -> Iterator[Iterate]:
     rows, (n, p), start, miss = task.rows, task.rows.X.shape, None, np.inf
+    if task.split is not None:
+        inside, lift = _in_the_span(rows)
+        yield from (each._replace(model=lift(each.model)) for each in two_levels.iterates(replace(task, rows=inside)))
+        return
     if rows.is_sparse and min(n, p) > _LARGE:
         passes = np.clip(min(n, p) ** 3 / 8 / (rows.X.size + 10 * n), 150, 3000)
         for start, miss in coordinate.iterates(task, min(tol, 1e-8), passes):
             if not miss:
                 yield start
-    elif task.ramps.is_kink and n <= max(_FEW_ROWS, _SQUARE * p):
-        K, wanted = Kernel("linear").matrix(rows.X, rows.X), rows.y * task.ramps.knot[0]
-        beta, miss = pairs.ascend(K, np.zeros(n), wanted, *pairs.bounds(task), search.EXACT, p)
-        start, noise = search.start_from(task, beta), EPS * K.diagonal().max() * np.abs(beta).sum()
-        del K
+    elif not task.ramps.curved and n * len(task.lower) <= max(_FEW_ROWS, _SQUARE * p):
+        start, miss, noise = _on_the_gram_matrix(task)
         if not miss and noise <= search.ACCURATE / 10 * min(np.ptp(start.margins * rows.y), 1):
             yield start
-    if task.ramps.loss is None:
+    if task.ramps.is_hard:
         start = search.try_to_separate(task) if start is None and _SEPARATING_WIDTH < p <= n else start
         if start is None or not start.margins.min() > rows.margin_noise(start.model):
             search.require_separable(rows, None if start is None else start.alpha)
@@ -97,6 +98,19 @@ def _linear(task: Task[Rows], tol: float) -> Iterator[Iterate]:
         yield start
 
 
+def _on_the_gram_matrix(task: Task[Rows]) -> tuple[Iterate, float, float]:
+    """An iterate, its miss, and the rounding of its scores."""
+    listed, X = Listed.of(task), task.rows.X
+    K = Kernel("linear").matrix(X, X)
+    K = K if len(listed.row) == task.size else K.take(listed.row, 0).take(listed.row, 1)
+    beta = listed.start(listed.targets)
+    if task.size <= small.MOST_ROWS:
+        beta, miss = small.solve(K, beta, listed.targets - K @ beta, listed.limits)
+    else:
+        beta, miss = pairs.ascend(K, beta, listed.targets - K @ beta, listed.limits, search.EXACT, X.shape[1])
+    return search.start_from(task, beta, listed), miss, EPS * K.diagonal().max() * np.abs(beta).sum()
+
+
 def _in_the_span(rows: Rows) -> tuple[Rows, Callable[[np.ndarray], np.ndarray]]:
     """θ lies in the rows' span. If they are the fewer, the rows in a basis of it, and the way back for a model."""
     X, (n, p) = rows.X, rows.X.shape
@@ -107,45 +121,31 @@ def _in_the_span(rows: Rows) -> tuple[Rows, Callable[[np.ndarray], np.ndarray]]:
     if not len(pivots) or not (rows.is_sparse or (len(pivots) == n and pivots.min() > _LEAST_PIVOT * pivots.max())):
         memory.require(24 * n * p, f"a basis for {n:,} × {p:,} values", "use fewer rows, or a sparse matrix")
         basis, triangle = threads.interruptibly(lambda: np.linalg.qr(dense(X).T), 4 * n * n * p)
-        return Rows.of(triangle.T.copy(), rows.y, rows.cost), lambda model: np.append(basis @ model[:-1], model[-1])
+        return Rows.of(triangle.T.copy(), rows.y, rows.total), lambda model: np.append(basis @ model[:-1], model[-1])
 
     def lift(model: np.ndarray) -> np.ndarray:
         weights = linalg.solve_triangular(points[spanning], model[:-1], lower=True, trans="T", check_finite=False)
         return np.append(np.bincount(spanning, weights, n) @ X, model[-1])
 
-    return Rows.of(points, rows.y, rows.cost), lift
+    return Rows.of(points, rows.y, rows.total), lift
 
 
 def _under_ramps(task: Task[Any], tol: float) -> Iterator[Proposal]:
-    rows, ramps = task.rows, task.ramps
-    totals = np.array([rows.cost @ (rows.y < 0), rows.cost @ (rows.y > 0)])
-    if (ramps.lower.sum() * totals).max() > (ramps.upper.sum() * totals).min():
-        raise DataError("with this loss and these class sizes the objective falls without end as θ₀ grows in size")
-    if ((ramps.knot <= 0) | (ramps.upper == 0)).all() and ((ramps.knot >= 0) | (ramps.lower == 0)).all():
-        yield _proposal(task, task.origin())  # the loss is least at m = 0; any noise would be large beside 0
-    # At a tiny C, θ₀ puts the heavier class on its kink, and the scores vanish beside it. So measure θ₀ from there, and
-    # magnify knots and costs alike, which magnifies θ and α and changes nothing else.
-    squares, zoom, anchor = rows.row_squares(np.arange(0, task.size, task.size // 64 + 1)), 1.0, 0.0
-    typical = np.sort(squares)[(len(squares) - 1 + np.count_nonzero(squares == 0)) // 2]
-    if ramps.is_kink and 0 < (score := (ramps.upper - ramps.lower).item() * totals.min() * typical) < search.NEAR:
-        zoom = 2.0 ** min(int(-np.log2(10 * score)), 960)
-        anchor = ramps.knot.item() * (1 if totals[1] >= totals[0] else -1)
-        ramps = replace(ramps, knot=(ramps.knot - anchor * rows.y) * zoom)
-    longest = (rows.gram if isinstance(rows, KernelRows) else rows).lengths.max() ** 2 or 1
-    if ramps.loss is not None and (zoom > 1 or task.cost.max() * longest > _HIGHEST_COST):
-        task = Task(replace(rows, cost=np.minimum(rows.cost * zoom, _HIGHEST_COST / longest)), ramps)
-    for point in kernel.iterates(task, tol) if isinstance(rows, KernelRows) else _linear(task, tol):
+    if (rest := intercept.at_rest(task)) is not None:
+        yield _proposal(task, rest)  # any noise would be large beside 0
+    task, zoom, anchor = units.suited(task)
+    for point in kernel.iterates(task, tol) if isinstance(task.rows, KernelRows) else _linear(task, tol):
         for tidy in _tidied(task, point):
-            model, alpha, (low, high), unsettled, _ = _proposal(task, tidy)
+            model, multipliers, (low, high), unsettled, _, spread = _proposal(task, tidy)
             model = np.append(model[:-1] / zoom, model[-1] / zoom + anchor)
-            yield Proposal(model, alpha / zoom, (low / zoom, high / zoom), unsettled)
+            yield Proposal(model, multipliers / zoom, (low / zoom, high / zoom), unsettled, spread=spread / zoom)
 
 
 def _tidied(task: Task[Any], point: Iterate) -> Iterator[Iterate]:
     """First with each value exact that rounding alone keeps from being so, and then as it came."""
     rows, multipliers = task.rows, point.multipliers
     if isinstance(rows, Rows) and rows.lengths @ np.abs(point.model[:-1]) <= 100 * search.EXACT * task.size**0.5:
-        zero = task.at(np.append(np.zeros(rows.width), point.model[-1]), multipliers)
+        zero = task.at(np.append(np.zeros(rows.width), point.model[-1]), multipliers)._replace(spread=point.spread)
         zero = zero if task.ramps.curved else search.mended(task, zero)
         if (np.abs(rows.combination(zero.alpha)[:-1]) <= 100 * rows.combination_noise(zero.alpha)).all():
             point, multipliers = zero, zero.multipliers
@@ -162,12 +162,11 @@ def _tidied(task: Task[Any], point: Iterate) -> Iterator[Iterate]:
 
 
 def _proposal(task: Task[Any], point: Iterate) -> Proposal:
-    moves = intercept.moves_between_ramps(task, point)
-    proposal = intercept.centred(Proposal(point.model, point.alpha), *moves)
+    proposal = intercept.between_ramps(task, point)
     margins = point.margins + task.rows.y * (proposal.model[-1] - point.model[-1])
-    some = (point.margins * task.rows.y)[:: task.size // 200 + 1]
-    some = np.sort(some)
+    some = np.sort((point.margins * task.rows.y)[:: task.size // 200 + 1])
     spread, noise = some[-1 - len(some) // 8] - some[len(some) // 8], np.min(task.rows.margin_noise(point.model))
     sizes = np.abs(margins) + np.abs(task.ramps.knot).max(axis=0)
-    miss = task.violation(point._replace(margins=margins)) > _SETTLED * (spread + search.ACCURATE * sizes)
+    violation = task.violation(point._replace(margins=margins, spread=proposal.spread))
+    miss = violation > _SETTLED * (spread + search.ACCURATE * sizes)
     return proposal._replace(unsettled=bool(spread > 100 * noise and miss.any()))

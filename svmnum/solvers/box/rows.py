@@ -1,4 +1,4 @@
-"""Observations with their labels and costs. Linear and kernel fits differ only in how these give scores and squares.
+"""Observations with their signs y. Linear and kernel fits differ only in how these give scores and squares.
 
 A *model* is the coefficients followed by θ₀: θ for `Rows`, and β with θ = Σ β x for `KernelRows`. With `careful`,
 products are taken in doubled precision.
@@ -17,29 +17,40 @@ from svmnum.numeric import accurate, centring
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import Matrix
 from svmnum.numeric.kernels import Explicit, Gram
+from svmnum.numeric.mixed import Mixed
+
+_ZERO = 1e4  # roundings within which a sum of rows counts as zero
+
+
+class _Balanced:
+    has_intercept: bool
+    pull: np.ndarray
+
+    @property
+    def total(self) -> float | None:
+        """What Σ α y has to be, which is what a unit of θ₀ costs; None where θ₀ is held at 0."""
+        return -float(self.pull[-1]) if self.has_intercept else None
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(_Balanced):
     """The user's rows less `shift`. `lengths` bounds the norm of each column, and so the rounding errors.
 
-    In a working set, `pull` is Σ α y (x, 1) over the rows that were left out.
+    `pull` is added to Σ α y (x, 1): in a working set, the part of the rows that were left out.
     """
 
     X: Matrix
     y: np.ndarray
-    cost: np.ndarray
     lengths: np.ndarray
     pull: np.ndarray
     shift: np.ndarray
+    has_intercept: bool
     careful: bool = False
 
     @classmethod
-    def of(cls, X: Matrix, y: np.ndarray, cost: np.ndarray, shift: np.ndarray | None = None) -> Rows:
-        p = X.shape[1]
-        return cls(
-            X, y, cost, np.sqrt(centring.column_squares(X)), np.zeros(p + 1), np.zeros(p) if shift is None else shift
-        )
+    def of(cls, X: Matrix, y: np.ndarray, total: float | None = 0.0, shift: np.ndarray | None = None) -> Rows:
+        zeros, lengths = np.zeros(X.shape[1]), np.sqrt(centring.column_squares(X))
+        return cls(X, y, lengths, np.append(zeros, -(total or 0)), zeros if shift is None else shift, total is not None)
 
     @property
     def width(self) -> int:
@@ -77,9 +88,10 @@ class Rows:
     def combination(self, alpha: np.ndarray) -> np.ndarray:
         """Σ α y x followed by Σ α y, the rows that were left out included."""
         signed = alpha * self.y
-        return (
-            accurate.combination(self.X, signed) if self.careful else np.append(signed @ self.X, signed.sum())
-        ) + self.pull
+        sums = accurate.combination(self.X, signed) if self.careful else np.append(signed @ self.X, signed.sum())
+        sums += self.pull
+        sums[-1] *= self.has_intercept
+        return sums
 
     def combination_noise(self, alpha: np.ndarray) -> np.ndarray:
         """About the largest rounding error of each entry of Σ α y x."""
@@ -104,20 +116,30 @@ class Rows:
         noise = self.combination_noise(alpha) * (1 + abs(excess[0]) / size / EPS)
         return float(theta @ theta), float(noise @ (2 * np.abs(theta) + noise))
 
+    def is_rounding(self, alpha: np.ndarray, square: float) -> bool:
+        """Whether Σ α y x, which has this squared length, is zero but for rounding."""
+        noise = _ZERO * self.combination_noise(alpha)
+        return bool(square <= noise @ noise and (np.abs(self.combination(alpha)[:-1]) <= noise).all())
+
     def carefully(self) -> Rows:
         return replace(self, careful=True)
 
 
 @dataclass(frozen=True, eq=False)
-class KernelRows:
+class KernelRows(_Balanced):
     """Rows that are known through their inner products."""
 
-    gram: Gram
+    gram: Gram | Mixed
     y: np.ndarray
-    cost: np.ndarray
+    pull: np.ndarray
+    has_intercept: bool
     careful: bool = False
     shift = np.zeros(0)
     work = 0
+
+    @classmethod
+    def of(cls, gram: Gram | Mixed, y: np.ndarray, total: float | None = 0.0) -> KernelRows:
+        return cls(gram, y, np.array([-(total or 0.0)]), total is not None)
 
     @property
     def X(self) -> np.ndarray:
@@ -149,8 +171,12 @@ class KernelRows:
     def dual_square(self, alpha: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
         """From the scores of β = α y. What rounding leaves of Σ α y is taken out as for `Rows`, and counts as error."""
         square, error = self.square(alpha * self.y, scores)
-        excess = abs(math.fsum(alpha * self.y)) / (alpha.sum() or 1)
-        return square, error + 2 * excess * abs(alpha @ scores) + (excess * (alpha @ self.gram.lengths)) ** 2
+        sizes = np.abs(alpha)
+        excess = self.has_intercept * abs(math.fsum(alpha * self.y) + self.pull[-1]) / (sizes.sum() or 1)
+        return square, error + 2 * excess * abs(sizes @ scores) + (excess * (sizes @ self.gram.lengths)) ** 2
+
+    def is_rounding(self, alpha: np.ndarray, square: float) -> bool:
+        return bool(square <= 16 * EPS * (np.abs(alpha) @ self.gram.lengths) ** 2)
 
     def carefully(self) -> KernelRows | None:
         """None where the kernel's own values are rounded, which no precision in their sum makes up for."""

@@ -18,7 +18,8 @@ from svmnum.errors import NotSeparableError
 from svmnum.numeric import hulls, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
-from svmnum.solvers.box import pairs, working_set
+from svmnum.solvers.box import working_set
+from svmnum.solvers.box.gram import Listed
 from svmnum.solvers.box.hessian import Factor, Hessians, is_iterative
 from svmnum.solvers.box.newton import Round, run_round, stiffness_of
 from svmnum.solvers.box.ramps import total
@@ -81,12 +82,13 @@ def is_accurate(rows: Rows, model: np.ndarray, alpha: np.ndarray, factor: Factor
     return bool(np.linalg.norm(drift) <= allowed or rows.lengths @ np.abs(drift) + 1 == 1)
 
 
-def start_from(task: Task[Rows], beta: np.ndarray) -> Iterate:
-    """The iterate that β = α y gives, with the intercept that its rows agree on best."""
-    y, theta = task.rows.y, beta @ task.rows.X
+def start_from(task: Task[Rows], beta: np.ndarray, listed: Listed | None = None) -> Iterate:
+    """The iterate that β = y × multiplier gives, with the intercept that its rows agree on best."""
+    listed, y = listed or Listed.of(task), task.rows.y
+    theta = np.bincount(listed.row, beta, task.size) @ task.rows.X
     scores = task.rows.X @ theta
-    theta0 = sum(pairs.extremes(beta, y * task.ramps.knot[0] - scores, *pairs.bounds(task))) / 2
-    return Iterate(np.append(theta, theta0), y * (scores + theta0), (beta * y)[None])
+    theta0 = sum(listed.limits.levels(beta, listed.wanted(beta, scores)))
+    return Iterate(np.append(theta, theta0), y * (scores + theta0), listed.table(beta, y))
 
 
 def mended(task: Task[Rows], point: Iterate) -> Iterate:
@@ -94,7 +96,9 @@ def mended(task: Task[Rows], point: Iterate) -> Iterate:
     multipliers, rows = point.multipliers.copy(), task.rows
     room = np.minimum(np.minimum(multipliers - task.lower, task.upper - multipliers), np.abs(multipliers).max())
     ramp, row = np.nonzero(room > 0)
-    if not (1 < len(row) <= _MOST_MENDED / rows.width and np.isfinite(room.sum() + point.model.sum())):
+    if len(task.totals) != 1 or not (
+        1 < len(row) <= _MOST_MENDED / rows.width and np.isfinite(room.sum() + point.model.sum())
+    ):
         return point
     room, X = room[ramp, row], dense(rows.take(row))
     anchor = room.argmax()
@@ -214,7 +218,8 @@ def _from_sample(task: Task[Rows]) -> tuple[Iterate, Rounding]:
     if size < max(500, 10 * rows.width):
         return task.origin(), first_rounding(task)
     chosen, stands_for = _sample(rows.y, size)
-    part = task.among(chosen, cost=rows.cost[chosen] * stands_for, lengths=rows.lengths / _GROWTH**0.5)
+    part = task.among(chosen, lengths=rows.lengths / _GROWTH**0.5)
+    part = replace(part, ramps=part.ramps.times(stands_for))
     error = _ERROR * np.sqrt((rows.width + 1) / len(chosen))
     for done, rounding in islice(_rounds(part, *_from_sample(part)), _ROUNDS):
         if rounding.width <= error and done.residual <= 2 * error:
@@ -226,10 +231,11 @@ def _from_sample(task: Task[Rows]) -> tuple[Iterate, Rounding]:
 
 
 def _sample(y: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to half of `size` rows from each class, one from each of equal runs, and how many rows each stands for."""
+    """An equal share of `size` from each class, one from each of equal runs, and how many rows each stands for."""
     rng, chosen, stands_for = np.random.default_rng(_SEED), [], []
-    for members in (np.flatnonzero(y < 0), np.flatnonzero(y > 0)):
-        count = min(size // 2, len(members))
+    classes = [members for members in (np.flatnonzero(y < 0), np.flatnonzero(y > 0)) if len(members)]
+    for members in classes:
+        count = min(size // len(classes), len(members))
         chosen.append(members[(np.arange(count) * len(members) + rng.integers(len(members), size=count)) // count])
         stands_for.append(np.full(count, len(members) / count))
     return np.concatenate(chosen), np.concatenate(stands_for)

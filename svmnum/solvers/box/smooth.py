@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from derivations.language.terms import Cases
-from derivations.transforms.loss import Loss
 from svmnum.numeric import progress, threads
 from svmnum.numeric.formulas import values
 from svmnum.solvers.box import intercept
@@ -17,7 +16,7 @@ from svmnum.solvers.box.hessian import factorise, is_iterative
 from svmnum.solvers.box.newton import line_minimum
 from svmnum.solvers.box.rows import Rows
 from svmnum.solvers.box.search import ACCURATE, EXACT, is_accurate
-from svmnum.solvers.box.task import Proposal
+from svmnum.solvers.box.task import Proposal, SmoothTask
 
 _STEPS = 150
 _SHORT = 1e-7  # a change of the margins whose square is lost in rounding
@@ -38,16 +37,17 @@ class Response(NamedTuple):
         return np.flatnonzero((self.stiffness > _WEIGHTLESS) & (self.stiffness < np.inf))
 
 
-def proposals(rows: Rows, loss: Loss, rough: bool = False) -> Iterator[Proposal]:
+def proposals(task: SmoothTask, rough: bool = False) -> Iterator[Proposal]:
     """Ever better ones; if `rough`, just one, by conjugate gradients."""
+    rows, loss = task.rows, task.loss
 
     def plain(margins: np.ndarray) -> Response:
         curvature = np.nan_to_num(values(loss.curvature, False, m=margins), posinf=np.inf)  # it only steers the search
-        return Response(-rows.cost * values(loss.subgradient, m=margins), rows.cost * curvature, margins)
+        return Response(-task.cost * values(loss.subgradient, m=margins), task.cost * curvature, margins)
 
     def proposal() -> Proposal:
-        moves = intercept.moves_along(loss, rows, response.touching)
-        return intercept.centred(Proposal(model, response.alpha, touching=response.touching), *moves)
+        moves = intercept.moves_along(task, response.touching)
+        return intercept.centred(Proposal(model, response.alpha[None], touching=response.touching), *moves)
 
     with threads.suited_to(0 if rough else rows.work):  # conjugate gradients take only products of two vectors
         model, response, converged = _newton(rows, plain, np.zeros(rows.width + 1), 30 if rough else _STEPS, rough)
@@ -64,7 +64,7 @@ def proposals(rows: Rows, loss: Loss, rough: bool = False) -> Iterator[Proposal]
         # Newton's method stalls at a kink. The method of multipliers rounds it off.
         response = response._replace(alpha=np.zeros(len(rows.y)))
         for count, width in enumerate(_WIDTHS):
-            model, response, _ = _newton(rows, _rounded(rows, loss, response.alpha, rows.cost / width), model, 30)
+            model, response, _ = _newton(rows, _rounded(task, response.alpha, task.cost / width), model, 30)
             if 2 * count >= len(_WIDTHS):
                 yield proposal()
     yield first
@@ -119,11 +119,12 @@ def _line_search(
     return part * longest, at(part)
 
 
-def _rounded(rows: Rows, loss: Loss, alpha: np.ndarray, stiffness: np.ndarray) -> Callable[[np.ndarray], Response]:
+def _rounded(task: SmoothTask, alpha: np.ndarray, stiffness: np.ndarray) -> Callable[[np.ndarray], Response]:
     """The response of the loss's Moreau envelope about α: where α + stiffness × (m' - m) is -cost × L'(m')."""
+    loss = task.loss
 
     def pull(margins: np.ndarray) -> np.ndarray:
-        return -rows.cost * values(loss.subgradient, m=margins)
+        return -task.cost * values(loss.subgradient, m=margins)
 
     def respond(margins: np.ndarray) -> Response:
         start = margins - alpha / stiffness
@@ -133,7 +134,7 @@ def _rounded(rows: Rows, loss: Loss, alpha: np.ndarray, stiffness: np.ndarray) -
             beyond = stiffness * (middle - start) > pull(middle)
             low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
         least, greatest, curvature = pull(high), pull(low), np.nan_to_num(values(loss.curvature, False, m=low))
-        own = np.where(greatest - least > ACCURATE * rows.cost, np.inf, rows.cost * curvature)
+        own = np.where(greatest - least > ACCURATE * task.cost, np.inf, task.cost * curvature)
         return Response(np.clip(stiffness * (low - start), least, greatest), 1 / (1 / own + 1 / stiffness), low)
 
     return respond

@@ -1,12 +1,13 @@
-"""What the solvers work on: rows under a piecewise linear-quadratic loss, and an iterate of model and multipliers."""
+"""What the solvers work on: rows with their costs, and an iterate of model and multipliers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from derivations.transforms.loss import Loss
 from svmnum.solvers.box.ramps import Ramps, total
 from svmnum.solvers.box.rows import KernelRows, Rows
 
@@ -16,14 +17,25 @@ R = TypeVar("R", Rows, KernelRows)
 class Proposal(NamedTuple):
     """What a solver offers. θ₀ may move down and up by `leeway`; `unsettled` says that margins and α still disagree.
 
-    For a loss that gives no QP, `touching` holds the margins at which -α/cost is the loss's slope.
+    For a smooth cost, `touching` holds the margins at which -α is its slope. `spread` is as for a `TwoLevels`.
     """
 
     model: np.ndarray
-    alpha: np.ndarray
+    multipliers: np.ndarray
     leeway: tuple[float, float] = (0.0, 0.0)
     unsettled: bool = False
     touching: np.ndarray | None = None
+    spread: float = 0.0
+
+
+class TwoLevels(NamedTuple):
+    """Two intercepts: a ramp's is θ₀ + side × spread, with a side of ±1. The spread costs `total` a unit.
+
+    In the dual that is a second equation: Σ side × y × multiplier = total.
+    """
+
+    side: np.ndarray
+    total: float
 
 
 class Iterate(NamedTuple):
@@ -32,6 +44,7 @@ class Iterate(NamedTuple):
     model: np.ndarray
     margins: np.ndarray
     multipliers: np.ndarray
+    spread: float = 0.0
 
     @property
     def alpha(self) -> np.ndarray:
@@ -39,24 +52,49 @@ class Iterate(NamedTuple):
 
 
 @dataclass(eq=False)
+class SmoothTask:
+    """Minimise ‖θ‖²/2 + Σ cost × loss(margin), where the loss gives no QP."""
+
+    rows: Rows
+    loss: Loss
+    cost: np.ndarray
+
+
+@dataclass(eq=False)
 class Task(Generic[R]):
-    """Minimise ‖θ‖²/2 + Σ cost × loss(margin) - ⟨pull, model⟩. The ramps' knots may differ from row to row."""
+    """Minimise ‖θ‖²/2 + Σ ramps(margin) - ⟨pull, model⟩, whose dual is a box with up to two equations."""
 
     rows: R
     ramps: Ramps
+    split: TwoLevels | None = None
 
     def __post_init__(self) -> None:
-        ramps, cost = self.ramps, self.rows.cost
-        self.size = len(cost)
-        self.cost = cost[:1] if cost.min() == cost.max() else cost  # one number spares every later pass an array
-        self.lower, self.upper, self.give = ramps.lower * self.cost, ramps.upper * self.cost, ramps.give / self.cost
+        self.size = len(self.rows.y)
+        self.lower, self.upper, self.give = self.ramps.lower, self.ramps.upper, self.ramps.give
+
+    @property
+    def totals(self) -> list[float]:
+        """What y × multiplier sums to in each group of ramps that share an intercept."""
+        if (whole := self.rows.total) is None:
+            return []
+        return [whole] if self.split is None else [(whole + way * self.split.total) / 2 for way in (1, -1)]
+
+    @property
+    def groups(self) -> list[np.ndarray | bool]:
+        """Which ramps each of those groups has."""
+        return [True] * self.rows.has_intercept if self.split is None else [self.split.side > 0, self.split.side < 0]
+
+    def knots(self, spread: float, level: float = 0.0) -> np.ndarray:
+        """As margins must meet them that leave out the spread, and this much of θ₀."""
+        knots = self.ramps.knot - self.rows.y * level if level else self.ramps.knot
+        return knots - self.rows.y * self.split.side * spread if self.split and spread else knots
 
     def free(self, point: Iterate) -> np.ndarray:
         return (point.multipliers > self.lower) & (point.multipliers < self.upper)
 
     def shortfall(self, point: Iterate) -> np.ndarray:
         """The dual's slope along each multiplier: at the optimum, 0 unless a bound stops the multiplier."""
-        shortfall = self.ramps.knot - point.margins
+        shortfall = self.knots(point.spread) - point.margins
         if self.ramps.curved:
             shortfall -= self.give * point.multipliers
         return shortfall
@@ -92,9 +130,8 @@ class Task(Generic[R]):
         return Iterate(model, self.rows.margins(model), multipliers)
 
     def among(self: Task[Rows], chosen: np.ndarray, **changes: np.ndarray) -> Task[Rows]:
-        rows, knot = self.rows, self.ramps.knot
-        part = replace(rows, X=rows.take(chosen), y=rows.y[chosen], **{"cost": rows.cost[chosen], **changes})
-        return Task(part, replace(self.ramps, knot=columns(knot, chosen)))
+        rows = self.rows
+        return Task(replace(rows, X=rows.take(chosen), y=rows.y[chosen], **changes), self.ramps.among(chosen))  # type: ignore[arg-type]
 
     def restrict(self: Task[Rows], chosen: np.ndarray, point: Iterate) -> tuple[Task[Rows], Iterate]:
         """The chosen rows alone, with the multipliers of all others held where the iterate has them."""
@@ -110,6 +147,4 @@ class Task(Generic[R]):
         return self.at(part.model, multipliers)
 
 
-def columns(table: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Of a table with a row a ramp, and either a column an observation or one for all."""
-    return table[:, chosen] if table.shape[1] > 1 else table
+AnyTask: TypeAlias = "Task[Any] | SmoothTask"

@@ -27,8 +27,8 @@ BOTH = pytest.mark.parametrize("estimator", [LinearSVM, KernelSVM])
 @pytest.mark.filterwarnings("ignore:one class against the rest")
 @parametrize_with_checks(
     [
-        LinearSVM(),
-        LinearSVM(loss="log", multi_class="ovo"),
+        LinearSVM(multi_class="ovr"),
+        LinearSVM(loss="log"),
         KernelSVM(),
         KernelSVM(kernel="precomputed"),
     ]
@@ -49,7 +49,7 @@ def test_linear_is_fit_with_the_usual_attributes(loss):
     result = svmnum.fit(X, y, C=2, loss=loss)
     assert model.coef_ == pytest.approx(result.theta[None])
     assert model.intercept_ == pytest.approx([result.theta0])
-    assert model.support_.tolist() == result.support.tolist()
+    assert model.support_.tolist() == sorted(result.support, key=y.__getitem__)
     assert model.dual_coef_ @ X[model.support_] == pytest.approx(model.coef_)
     assert model.gap_ <= 1e-8
 
@@ -94,7 +94,7 @@ def test_rbf_does_not_mind_a_far_origin():
 @BOTH
 def test_more_classes_go_one_against_the_rest(estimator):
     flowers, kinds = load_iris(return_X_y=True)
-    model = estimator().fit(flowers, np.array(["c", "a", "b"])[kinds])
+    model = estimator(multi_class="ovr").fit(flowers, np.array(["c", "a", "b"])[kinds])
     apart = OneVsRestClassifier(estimator()).fit(flowers, np.array(["c", "a", "b"])[kinds])
     assert model.decision_function(flowers) == pytest.approx(apart.decision_function(flowers))
     assert model.predict(flowers).tolist() == apart.predict(flowers).tolist()
@@ -122,10 +122,10 @@ def test_a_class_without_weight_is_absent(estimator):
 def test_hard_margins():
     model = KernelSVM(C=math.inf, kernel="poly", degree=2, gamma=1, coef0=1).fit(*XOR)
     assert model.decision_function([[2, 3]]) == pytest.approx([6])
-    assert model.dual_coef_[0] == pytest.approx([1 / 8, 1 / 8, -1 / 8, -1 / 8])
+    assert model.dual_coef_[0] == pytest.approx([-1 / 8, -1 / 8, 1 / 8, 1 / 8])
     line = LinearSVM(C=math.inf).fit([[0], [4]], [0, 1])
     assert line.coef_[0] == pytest.approx([0.5])
-    with pytest.raises(NotSeparableError, match="class same against the rest"):
+    with pytest.raises(NotSeparableError, match="no hyperplane separates"):
         line.fit(*XOR)
     with pytest.raises(NotFittedError):
         line.predict(XOR[0])

@@ -16,8 +16,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from derivations import NotationError, Problem
 from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp, variants
-from svmnum import AccuracyWarning, DataError, FormulaClassifier, FormulaRegressor, NotSeparableError, SvmError
-from svmnum.estimators.formula import solving
+from svmnum import AccuracyWarning, DataError, FormulaClassifier, FormulaRegressor, NotSeparableError
+from svmnum.fitting import road
+from svmnum.fitting.general import solving
+from svmnum.fitting.recognition.posed import Unrecognised
+from svmnum.solvers.box import routes
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(size=(60, 3)), RNG.normal(size=(25, 3))
@@ -146,30 +149,44 @@ def hinge_objective(model, kernel, cost):
     return square / 2 + cost * np.maximum(0, 1 - SIGNS * model.decision_function(X)).sum()
 
 
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
-@pytest.mark.parametrize("problem", [soft_margin_qp, hinge_risk], ids=["slacks", "risk"])
-def test_the_gap_is_that_of_the_model_that_predicts(problem, kernel, monkeypatch):
-    def off_by_a_hair(*arguments, solve=solving.solve):
+@pytest.fixture(params=["tuned", "general"])
+def move_the_intercept(request, monkeypatch):
+    """One of the two solvers does all fits. After a call of this, it misses θ₀ by so much."""
+    moves = []
+
+    def refuse(*_):
+        raise Unrecognised
+
+    def solve(*arguments, solve=solving.solve):
         solution = solve(*arguments)
-        solution.variables["theta0"] += 1e-5
+        solution.variables["theta0"] += sum(moves)
         return solution
 
+    def proposals(*arguments, proposals=routes.proposals):
+        for each in proposals(*arguments):
+            yield each._replace(model=np.append(each.model[:-1], each.model[-1] + sum(moves)))
+
+    monkeypatch.setattr(solving, "solve", solve)
+    monkeypatch.setattr(routes, "proposals", proposals)
+    if request.param == "general":
+        monkeypatch.setattr(road, "fit_tuned", refuse)
+    return moves.append
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("problem", [soft_margin_qp, hinge_risk], ids=["slacks", "risk"])
+def test_the_gap_is_that_of_the_model_that_predicts(problem, kernel, move_the_intercept):
     model = FormulaClassifier(problem, THETA, {"C": 1000}, kernel)
     best = hinge_objective(model.fit(X, SIGNS), kernel, 1000)
     assert model.gap_ < 1e-8 and model.objective_ == pytest.approx(best, rel=1e-9)
-    monkeypatch.setattr(solving, "solve", off_by_a_hair)
+    move_the_intercept(1e-5)
     with pytest.warns(AccuracyWarning, match="misses tol"):
         model.fit(X, SIGNS)
     assert model.gap_ == pytest.approx(1 - best / hinge_objective(model, kernel, 1000), rel=0.01)
 
 
-def test_a_broken_hard_constraint_shows_in_the_gap(monkeypatch):
-    def off_by_a_hair(*arguments, solve=solving.solve):
-        solution = solve(*arguments)
-        solution.variables["theta0"] += 1e-3
-        return solution
-
-    monkeypatch.setattr(solving, "solve", off_by_a_hair)
+def test_a_broken_hard_constraint_shows_in_the_gap(move_the_intercept):
+    move_the_intercept(1e-3)
     with pytest.warns(AccuracyWarning):
         assert FormulaClassifier(hard_margin_qp, THETA).fit([[0], [1]], [0, 1]).gap_ > 1e-4
 
@@ -209,13 +226,17 @@ REFUSED = [
     (FormulaClassifier(variants["l1_svm"], F, {"C": 1}, "rbf"), "cannot take a kernel.*coordinates"),
     (FormulaClassifier(with_hinges("0"), F, None, "rbf"), r"takes a cost such as norm\(w\)\*\*2"),
     (FormulaClassifier(with_hinges("norm(w - u)**2", vectors="u"), F, {"u": X[0]}, "rbf"), "u is no combination"),
-    (FormulaClassifier(PLAIN, "b - norm(w - x[i])", None, "rbf"), "score cannot take a kernel"),
+    (FormulaClassifier(PLAIN, "b - norm(w - x[i], 1)", None, "rbf"), "score cannot take a kernel"),
     (FormulaClassifier(PLAIN, "b"), "one free index for the row"),
     (FormulaClassifier(PLAIN, f"y[i] * ({F})"), r"uses y\[i\], but all that is known"),
     (FormulaClassifier(PLAIN, "norm(x[i])"), "none of the variables"),
     (FormulaClassifier(PLAIN, "dot(w, x[i]) + b0"), "b0, which is neither"),
     (FormulaClassifier(PLAIN, F, {"y": SIGNS}), "comes from fit"),
-    (FormulaClassifier(PLAIN, F, {"sample_weight": TARGETS}), "takes no weights"),
+    (
+        FormulaClassifier(with_hinges("sum(b**2 if i < j else 0, i, j)"), F, {"sample_weight": X[:, 0] ** 2}),
+        "no weights",
+    ),
+    (FormulaClassifier(PLAIN, F, {"sample_weight": TARGETS}), "not be negative"),
     (FormulaClassifier(PLAIN, F, kernel="gauss"), "kernel must be"),
     (FormulaClassifier(PLAIN, F, kernel="sigmoid", coef0=-2), "not positive semidefinite"),
     (FormulaClassifier(WEIGHTED, F, {"s": [1, 2]}), "s must"),
@@ -248,7 +269,7 @@ def test_a_problem_without_an_optimum_names_its_pair():
     with pytest.raises(NotSeparableError, match="class b against class a") as caught:
         FormulaClassifier(hard_margin_qp, THETA).fit([[9], [0], [1], [2]], list("caba"))
     np.testing.assert_allclose(caught.value.weights, [0, 0.5, 1, 0.5], atol=1e-9)
-    with pytest.raises(SvmError, match="the Problem is infeasible"):
+    with pytest.raises(NotSeparableError, match="no hyperplane separates"):
         FormulaClassifier(hard_margin_qp, THETA, kernel="rbf").fit([[0], [0], [1]], [0, 1, 1])
 
 

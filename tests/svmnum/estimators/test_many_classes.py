@@ -32,10 +32,11 @@ LINE = np.arange(12.0)[:, None], np.repeat(["a", "b", "c", "d"], 3)
 )
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_one_against_one_predicts_as_svc_does(ours, settings, form):
-    ours, theirs = clone(ours).set_params(multi_class="ovo").fit(form(X), y), SVC(tol=1e-9, **settings).fit(X, y)
+    ours, theirs = clone(ours).fit(form(X), y), SVC(tol=1e-9, **settings).fit(X, y)
     predicted, standing = ours.predict(ASKED), ours.decision_function(ASKED)
     assert predicted.tolist() == theirs.predict(ASKED).tolist() == standing.argmax(axis=1).tolist()
     assert np.sort(standing) == pytest.approx(np.sort(theirs.decision_function(ASKED)), abs=1e-3)
+    assert ours.support_.tolist() == theirs.support_.tolist()
     assert ours.n_support_.tolist() == theirs.n_support_.tolist()
     assert ours.class_weight_ == pytest.approx(theirs.class_weight_)
     assert ours.n_iter_.shape == ours.objective_.shape == (10,) and ours.n_iter_.min() >= 1
@@ -49,7 +50,7 @@ def test_pairs_of_a_precomputed_kernel():
     )
 
 
-@pytest.mark.parametrize("model", [LinearSVM(), KernelSVM(kernel="linear")])
+@pytest.mark.parametrize("model", [LinearSVM(multi_class="ovr"), KernelSVM(kernel="linear", multi_class="ovr")])
 def test_a_class_that_is_never_predicted_brings_a_warning(model):
     with pytest.warns(UserWarning, match="never predicts '[bc]'.*ovo") as caught:
         model.fit(*LINE)
@@ -72,10 +73,18 @@ def test_an_unknown_strategy_is_refused():
 @pytest.mark.parametrize("labels", [y, y < 2], ids=["five", "two"])
 def test_the_log_loss_gives_the_chances_of_logistic_regression(labels):
     theirs = OneVsRestClassifier(LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(X, labels)
-    ours = LinearSVM(loss="log").fit(X, labels)
+    ours = LinearSVM(loss="log", multi_class="ovr").fit(X, labels)
     assert ours.predict_proba(ASKED) == pytest.approx(theirs.predict_proba(ASKED), abs=1e-7)
     assert ours.predict_proba(1e6 * ASKED).sum(axis=1) == pytest.approx(1)
     assert not hasattr(LinearSVM().fit(X, y < 2), "predict_proba")
+
+
+@pytest.mark.parametrize("scheme", ["ovo", "ovr"])
+@pytest.mark.parametrize("scale", [1, 1e6])
+def test_the_likeliest_class_is_predicted(scheme, scale):
+    model, asked = LinearSVM(loss="log", multi_class=scheme).fit(X, y), scale * ASKED
+    for table in (model.predict_proba(asked), model.predict_log_proba(asked), model.decision_function(asked)):
+        assert table.argmax(axis=1).tolist() == model.predict(asked).tolist()
 
 
 def test_pairs_whose_odds_agree_give_back_the_chances_behind_them():

@@ -32,4 +32,7 @@ def test_a_released_pickle_predicts_the_same_and_fits_again(name):
     case = CASES[name]
     assert_answers(case["model"], case, 1e-12)
     assert_answers(pickle.loads(pickle.dumps(case["model"])), case, 1e-12)
+    if "predict_proba" in case["answers"]:  # a new fit predicts the likeliest class, which need not win the vote
+        chances = case["answers"]["predict_proba"]
+        case = case | {"answers": {"predict_proba": chances, "predict": case["model"].classes_[chances.argmax(axis=1)]}}
     assert_answers(clone(case["model"]).fit(case["X"], case["y"]), case, 1e-6)

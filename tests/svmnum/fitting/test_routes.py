@@ -135,9 +135,9 @@ def test_a_failure_of_the_interior_point_method_is_made_up_for(monkeypatch):
     "spoil",
     [
         lambda point, y: point._replace(model=point.model * 1.01),
-        lambda point, y: point._replace(alpha=point.alpha * 1.5),
-        lambda point, y: point._replace(alpha=point.alpha * (y > 0)),
-        lambda point, y: point._replace(model=point.model * 0.9, alpha=np.ones_like(point.alpha)),
+        lambda point, y: point._replace(multipliers=point.multipliers * 1.5),
+        lambda point, y: point._replace(multipliers=point.multipliers * (y > 0)),
+        lambda point, y: point._replace(model=point.model * 0.9, multipliers=np.ones_like(point.multipliers)),
     ],
 )
 def test_a_wrong_answer_from_the_solvers_is_not_called_optimal(spoil, monkeypatch):

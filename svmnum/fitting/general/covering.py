@@ -7,15 +7,16 @@ the variables that predict, and the Problem's own objective is taken there.
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from derivations.language.problem import Problem
 from derivations.transforms.lowering.to_qp import slack_qp
 from derivations.transforms.matrices.reading import read_blocks
-from svmnum.estimators.formula.kernels import InnerProducts, vectors_of
-from svmnum.estimators.formula.slacks import SlackEntries
+from svmnum.fitting.general.kernels import InnerProducts, vectors_of
+from svmnum.fitting.general.slacks import SlackEntries
+from svmnum.fitting.result import Fitted
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.fill import fill
 from svmnum.qp.structure import Group, Structure
@@ -24,17 +25,9 @@ from svmnum.solvers.general.solution import Solution
 _ROUNDING = 64 * np.finfo(float).eps  # an optimum below this share of its terms is zero, and has no relative error
 
 
-class Certified(NamedTuple):
-    """A point of the Problem, the objective there, and the relative gap."""
-
-    variables: dict[str, Any]
-    objective: float
-    gap: float
-
-
 def certified(
     problem: Problem, data: Evaluator, point: dict[str, Any], scored: Collection[str], solution: Solution
-) -> Certified:
+) -> Fitted:
     """The model near `point`, against the optimum in `solution`, which may be the dual's. `scored` names predict."""
     qp = _matrices(slack_qp(problem), data)
     x = np.concatenate([_entries(point[str(group.name)], group) for group in qp.P.columns])
@@ -50,10 +43,15 @@ def certified(
         terms += sum(
             np.vdot(weights := np.abs(variables[name]), weights * data.gram.diagonal()) for name in vectors_of(problem)
         )
-    is_zero = abs(solution.objective) <= _ROUNDING * terms
-    gap = abs(objective - solution.objective) / (1 if is_zero else size) + solution.gap
+    # A slack is as uncertain as the bound that it makes up for. Only an optimum below all that has no relative error.
+    rounding = _ROUNDING * (terms + np.abs(qp.q).sum() * np.abs(np.append(qp.h, qp.b)).max(initial=0))
+    is_zero = abs(solution.objective) <= _ROUNDING * terms and size <= rounding
+    gap = abs(objective - solution.objective) / (rounding / _ROUNDING or 1 if is_zero else size) + solution.gap
     worst = np.max([gap, _violation(qp, x), solution.primal_residual, solution.dual_residual])
-    return Certified(variables, objective, float(worst))
+    is_no_better = qp.sign * objective >= -rounding and qp.sign * solution.objective >= -max(rounding, abs(objective))
+    if is_no_better and not qp.constant and not qp.b.any() and not qp.h.any():  # than the origin, which is feasible
+        return Fitted({name: 0 * value for name, value in variables.items()}, 0.0, solution.gap)
+    return Fitted(variables, objective, float(worst))
 
 
 def _entries(value: Any, group: Group) -> np.ndarray:
