@@ -54,7 +54,7 @@ exit status: 0 every formula is stated or proved; 1 some formula is not; 2 a fil
     "fit": """\
   svmnum fit train.csv -o model.json --plot fit.png
   svmnum fit survey.xlsx --label outcome --positive yes --drop-missing
-  svmnum fit letters.arff --ignore id --kernel rbf --gamma 0.1 -C 10
+  svmnum fit letters.arff --ignore date --kernel rbf --gamma 0.1 -C 10
   svmnum fit exercise.csv -C inf --exact
   svmnum fit train.libsvm.gz -C 0.1 --loss "max(0, 1 - m)**2" --json""",
     "predict": "  svmnum predict model.json test.csv > labels.txt",
@@ -176,6 +176,7 @@ def _add_data(parser: argparse.ArgumentParser, positive: bool) -> None:
     columns: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
     group.add_argument("--ignore", help="leave out this column, such as an identifier; may be repeated", **columns)
     if positive:
+        group.add_argument("--keep", help="fit this column although it is an identifier; may be repeated", **columns)
         group.add_argument("--categorical", help="read this column's codes as categories; may be repeated", **columns)
     group.add_argument("--drop-missing", action="store_true", help="drop rows with missing cells, and say how many")
     group.add_argument(

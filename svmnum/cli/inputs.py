@@ -28,6 +28,7 @@ def read_data(
             label=args.label,
             positive=None if model else args.positive,
             ignore=args.ignore,
+            keep=() if model else args.keep,
             categorical=() if model else args.categorical,
             two_classes_for=two_classes_for,
             drop_missing=args.drop_missing,

@@ -22,9 +22,10 @@ def predict(args: Namespace) -> int:
     if places.min() < 0:
         line = data.lines[places.argmin()]
         raise DataError(f"{args.data}: line {line}: the values are so large that the model's score overflows")
-    if labelled := np.count_nonzero(data.places >= 0):
-        right = np.count_nonzero(data.places == places)
-        tell(f"  the model is right on {right:,} of {labelled:,} labelled rows ({right / labelled:.2%})")
+    if labelled := int(np.count_nonzero(data.places >= 0)) + data.unknown:
+        right = int(np.count_nonzero(data.places == places))
+        share = min(right / labelled, 0.9999) if right < labelled else 1  # no mistake is rounded away
+        tell(f"  the model is right on {right:,} of {labelled:,} labelled rows ({share:.2%})")
     lines = [f"{printable(label)}\n" for label in model.classes.labels]
     sys.stdout.writelines(lines[place] for place in places.tolist())
     return 0

@@ -3,14 +3,13 @@
 scipy's reader will not do: it takes neither sparse rows nor strings, and names no line.
 """
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from svmnum.errors import DataError
-from svmnum.files.cells import counted, quoted, tidy
+from svmnum.files.cells import counted, name_key, quoted, tidy
 from svmnum.files.layout import Kind, Layout
 from svmnum.files.separators import MAX_COLUMNS
 
@@ -39,11 +38,12 @@ def is_arff(text: bytes) -> bool:
 def arff_table(text: bytes) -> tuple[bytes, Layout]:
     """The rows as comma-separated text in which all other lines are empty, and what the declarations say."""
     lines = enumerate(io.BytesIO(text), 1)
-    names, kinds, data_line = _declarations(lines)
+    layout = _declarations(lines)
+    names, kinds = layout.names or [], layout.kinds or []
     # A sparse row leaves out zeros, and the first value of a nominal attribute.
     omitted = [_cell(kind[0]) if isinstance(kind, tuple) else "0" for kind in kinds]
     table, rows, sparse_cells = io.BytesIO(), 0, 0
-    table.write(b"\n" * data_line)
+    table.write(b"\n" * (layout.first_line - 1))
     for line, content in lines:
         if content.count(b",") == len(names) - 1 > 0 and not _NEEDS_A_CLOSER_LOOK.search(content):
             table.write(content)
@@ -61,19 +61,28 @@ def arff_table(text: bytes) -> tuple[bytes, Layout]:
         rows += 1
     if not rows:
         raise DataError("the file has no rows of data")
-    return table.getvalue(), Layout(",", len(names), names, None, data_line + 1, kinds=kinds)
+    return table.getvalue(), layout
 
 
-def _declarations(lines: Lines) -> tuple[list[str], list[Kind], int]:
-    """The attributes' names and kinds, and the line of @data."""
+def _declarations(lines: Lines) -> Layout:
+    """What stands above the rows. KEEL adds @inputs and @outputs to Weka's attributes."""
+    roles: dict[str, list[int]] = {}
     names: list[str] = []
     kinds: list[Kind] = []
     for line, content in lines:
         keyword, *tokens = _tokens(content) or [""]
         keyword = keyword.lower()
         if keyword == "@data" and names and not tokens:
-            return names, kinds, line
-        if keyword == "@attribute" and len(tokens) > 1:
+            inputs, outputs = roles.get("@input"), roles.get("@output", [])
+            others = sorted(set(range(len(names))).difference(inputs)) if inputs else outputs
+            return Layout(",", len(names), names, None, line + 1, False, kinds, False, outputs or others[-1:], others)
+        if (role := keyword.removesuffix("s")) in ("@input", "@output"):
+            places = {name_key(name): k for k, name in enumerate(names)} | {name: k for k, name in enumerate(names)}
+            for name in filter(None, _values(tokens)):
+                if (column := places.get(name, places.get(name_key(name)))) is None:
+                    raise DataError(f"line {line}: {quoted(name)} is none of the attributes above")
+                roles.setdefault(role, []).append(column)
+        elif keyword == "@attribute" and len(tokens) > 1:
             # A long list of values may go on over several lines.
             while tokens[1] == "{" and "}" not in tokens and (more := next(lines, None)):
                 tokens += _tokens(more[1])
@@ -128,13 +137,8 @@ def _tokens(content: bytes) -> list[str]:
 
 
 def _groups(tokens: list[str]) -> list[list[str]]:
-    groups: list[list[str]] = [[]]
-    for token in tokens:
-        if token == ",":
-            groups.append([])
-        else:
-            groups[-1].append(token)
-    return groups
+    commas = [k for k, token in enumerate(tokens) if token == ","]
+    return [tokens[start + 1 : end] for start, end in pairwise([-1, *commas, len(tokens)])]
 
 
 def _values(tokens: list[str]) -> list[str]:

@@ -1,11 +1,10 @@
 """What a typical row of a table's data looks like, and so whether a line above it is data too."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
+from operator import eq
 
-from svmnum.files.cells import is_missing, is_number, tidy
+from svmnum.files.cells import is_missing, is_number, name_key, tidy
 from svmnum.files.separators import Record, filled_length
 
 
@@ -61,6 +60,14 @@ class Body:
     def _copies(self, cells: list[str]) -> int:
         """A header may be repeated further down, and is no data for that. In a table of words, rows do repeat."""
         return self.rows.count(cells) if self.numeric else id(cells) in self._identities
+
+    def is_repeated_apart(self, every: list[list[str]], row: int) -> bool:
+        """Whether this row of words comes again, and shares no word with the other rows, which have two labels."""
+        first, *below = ([name_key(cell) for cell in cells[: self.width]] for cells in every[row:])
+        others = [cells for cells in below if cells != first and len(cells) == len(first)]
+        if self.numeric or first not in below or any(tidy(cell) in self._known_texts for cell in every[row]):
+            return False
+        return len({cells[-1] for cells in others}) > 1 and not any(any(map(eq, cells, first)) for cells in others)
 
     def is_title(self, cells: list[str]) -> bool:
         """Whether the row is neither data nor a header."""

@@ -1,7 +1,5 @@
 """Columns of categories: from their texts to codes, and from the codes to a feature for each category."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,38 +8,40 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from svmnum.files.cells import ALWAYS_MISSING, MISSING_OR_LABEL, is_number, line_list, listed, quoted, tidy
+from svmnum.files.cells import ALWAYS_MISSING, ANY_MISSING, is_number, listed, quoted, require_single_values, tidy
 from svmnum.files.labels import in_order, label_key, twins
 from svmnum.files.records import Observations
 from svmnum.files.tables import DataTable
 
 UNSEEN = -1
+Categories = tuple[str, ...]
 
 _MOST_DENSE_CELLS = 10_000_000
 _FEW_CATEGORIES = 10
 _AMOUNT = re.compile(r"[-+(]?(?P<before>[$€£¥₹]?) ?(?P<number>[-+]?\d[\d.,]*) ?(?P<after>[^\d\s)][^\d]{0,7}|)\)?")
 # As Fortran writes numbers, and as numpy or Decimal print them inside a list.
 _DRESSED_NUMBER = re.compile(r"[-+]?\d*\.\d*[dD][-+]\d+|(np\.\w+|tensor|Decimal)\('?[-+]?\d[\d.e+-]*'?\)")
-_MISSING = (ALWAYS_MISSING | MISSING_OR_LABEL) - {"none"}  # a common category
+_MISSING = ANY_MISSING - {"none"}  # a common category
 _INFINITY = ("inf", "infinity")
 
 
-def learn_codes(
-    table: DataTable, column: int, cells: pd.Categorical, declared: bool
-) -> tuple[np.ndarray, tuple[str, ...]]:
+def learn_codes(table: DataTable, column: int, cells: pd.Categorical, asked: bool) -> tuple[np.ndarray, Categories]:
     """Each row's place among the categories, NaN where the cell is missing, and the categories.
 
-    Unless the user or the file `declared` the column to be categories, a number in it shows its words to be faults.
+    Unless the user `asked` for categories or the file declares them, a number in it shows its words to be faults.
     """
     texts = [tidy(text) for text in cells.categories.tolist()]
-    plain = [text for text in texts if text.lower() not in ALWAYS_MISSING | MISSING_OR_LABEL]
+    plain = [text for text in texts if text.lower() not in ANY_MISSING]
+    kind = table.layout.kinds[column] if table.layout.kinds else None
+    if not (asked or isinstance(kind, tuple)):
+        require_single_values(plain, table.describe(column), f"--categorical {column + 1} or --ignore {column + 1}")
     has_numbers = any(is_number(text) or text.lower().lstrip("+-") in _INFINITY for text in plain)
-    if not declared and (has_numbers or _are_amounts(plain)):
+    if not (asked or kind) and (has_numbers or _are_amounts(plain)):
         words = {text for text in plain if not is_number(text)}
         row = int(np.isin(cells.codes, [k for k, text in enumerate(texts) if text in words]).argmax())
         raise table.fault(row, column, texts[cells.codes[row]])
     # NA may be North America, and "-" the opposite of "+".
-    keeps_words = table.layout.kinds or "+" in plain or (declared and not has_numbers)
+    keeps_words = kind or "+" in plain or (asked and not has_numbers)
     missing = ALWAYS_MISSING if keeps_words else _MISSING
     spellings = {label_key(text): text for text in reversed(texts) if text.lower() not in missing}
     categories = tuple(in_order(list(spellings.values())))
@@ -56,17 +56,6 @@ def known_codes(cells: pd.Categorical, categories: Sequence[str]) -> np.ndarray:
         for text in cells.categories.tolist()
     ]
     return np.array(codes, dtype=float)[cells.codes]
-
-
-def unseen_note(table: DataTable, column: int, cells: pd.Categorical, codes: np.ndarray) -> list[str]:
-    """A sentence on the categories that the training file did not have, if there are any."""
-    rows = np.flatnonzero(codes == UNSEEN)
-    if not len(rows):
-        return []
-    return [
-        f"{table.describe(column)} holds {listed(map(quoted, cells[rows].unique()))}, which training never saw "
-        f"({line_list(table.lines[rows].tolist())}); such a row counts as none of the known categories"
-    ]
 
 
 def category_note(place: str, categories: Sequence[str]) -> str:

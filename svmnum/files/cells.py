@@ -9,9 +9,10 @@ from svmnum.errors import DataError
 
 # Spellings of a missing value, in lower case. Those of the first set are also in use as labels.
 MISSING_OR_LABEL = frozenset({"na", "n/a", "n.a.", "none", "null", "-", "–", "—", "."})
-ALWAYS_MISSING = frozenset(
-    {"", "?", "nan", "-nan", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-)
+UNSAVED = "=unsaved formula"
+_SHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", UNSAVED}
+ALWAYS_MISSING = frozenset({"", "?", "nan", "-nan", "<na>", "<null>", "\\n", *_SHEET_ERRORS})
+ANY_MISSING = ALWAYS_MISSING | MISSING_OR_LABEL
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
@@ -36,8 +37,7 @@ def name_key(name: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """Whether a feature's cell is empty or spells a missing value."""
-    text = tidy(cell).lower()
-    return text in ALWAYS_MISSING or text in MISSING_OR_LABEL
+    return tidy(cell).lower() in ANY_MISSING
 
 
 def to_number(cell: str, mark: str) -> float | None:
@@ -62,6 +62,26 @@ def plain_number(cell: str, mark: str) -> str | None:
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+
+
+def require_single_values(texts: list[str], place: str, flags: str) -> None:
+    """Refuse a column of which most texts are several values: `0.5 1.5`, a list, a piece of one, or `2;cat`."""
+
+    def is_joined(text: str) -> bool:
+        if is_number(text) or re.fullmatch(r"\([^,]*,[^,]*]|\[[^,]*,[^,]*\)", text):  # an interval names a bin
+            return False
+        parts = re.findall(r"[^][\s,;|(){}'\"]+", re.sub(r"[a-zA-Z][\w.]*\(|dtype=[\w.]+|\.\.\.", " ", text))
+        numbers = sum(map(is_number, parts))
+        is_list = len(parts) > 1 or text.count("[") != text.count("]")
+        is_glued = len(parts) == 2 and re.search(r"\d[,;|][^\W\d]|[^\W\d][,;|][-\d]", text)
+        return bool(numbers and (is_glued or (is_list and numbers + sum(map(is_missing, parts)) == len(parts))))
+
+    joined = list(filter(is_joined, texts[:100]))
+    if 2 * len(joined) > len(texts[:100]):
+        raise DataError(
+            f"{place} holds several values in one cell, such as {quoted(joined[0])}; "
+            f"give each a column, with one separator throughout, or pass {flags}"
+        )
 
 
 def is_row_name(cell: str) -> bool:
@@ -116,5 +136,7 @@ def line_list(lines: Iterable[int]) -> str:
 
 def missing_cell(place: str, cell: str = "") -> DataError:
     """The error for a missing value."""
+    if cell == UNSAVED:
+        return DataError(f"{place}: the formula has no saved value; recalculate and save the workbook in a spreadsheet")
     spelled = f" ({quoted(cell)})" if cell.strip() else ""
     return DataError(f"{place}: the value is missing{spelled}; --drop-missing drops such rows")

@@ -1,12 +1,9 @@
 """Read a data file of any format, to fit a model or to apply one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,34 +16,27 @@ from svmnum.files.labels import MAX_LABELS, Classes, describe_classes, distinct_
 from svmnum.files.layout import Clues, find_layout
 from svmnum.files.libsvm import is_libsvm, read_libsvm
 from svmnum.files.records import Columns, Observations, Options
-from svmnum.files.separators import find_separator
+from svmnum.files.separators import find_separator, without_counts, without_doubled_tabs
 from svmnum.files.source import plain_text, read_bytes
 from svmnum.files.tables import DataTable
-from svmnum.files.workbook import is_workbook, workbook_text
+from svmnum.files.workbook import workbook_text
 from svmnum.numeric.inputs import WHOLE_LIMIT
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """Rows ready for use.
+@dataclass(eq=False, kw_only=True)
+class Dataset(Observations):
+    """Rows ready for use, with their categories coded one-hot.
 
     Attributes:
-        X: The features: a sparse array from LIBSVM text or very many categories, else a numpy array.
         places: Each row's place among the classes. In data for a model it is -1 where the file does not tell.
-        lines: The line of the file on which each row starts.
-        classes: The labels.
-        columns: How the file was laid out.
         report: What was read, then all that was skipped, dropped or assumed, a sentence each.
-        written: X as text, with every digit of the file, if the options ask for it.
+        unknown: How many rows have a label that the model does not know.
     """
 
-    X: Any
     places: np.ndarray
-    lines: np.ndarray
     classes: Classes
-    columns: Columns
     report: list[str]
-    written: np.ndarray | None = None
+    unknown: int
 
     @property
     def y(self) -> np.ndarray:
@@ -66,9 +56,8 @@ def read_for_fit(path: str | Path, options: Options) -> Dataset:
             raise missing_cell(f"line {rows.lines[row]}, the label in {rows.label_source}", rows.labels[row])
         rows = without_unused(_complete(rows, unlabelled)) if options.drop_missing else rows
         places, classes = find_classes(rows, options)
-    rows = one_hot(rows)
-    report = [_summary(rows), describe_classes(places, classes), *rows.notes, *_rounding(rows)]
-    return Dataset(rows.X, places, rows.lines, classes, rows.columns, report, rows.written)
+    rows.notes.insert(0, describe_classes(places, classes))
+    return _dataset(one_hot(rows), places, classes)
 
 
 def read_for_model(path: str | Path, options: Options, columns: Columns, classes: Classes) -> Dataset:
@@ -76,25 +65,15 @@ def read_for_model(path: str | Path, options: Options, columns: Columns, classes
     with naming(path):
         rows = _read(path, options, columns, classes)
         rows = _complete(rows, np.zeros(len(rows.lines), dtype=bool)) if options.drop_missing else rows
-        places = np.full(len(rows.lines), -1)
+        places, strangers = np.full(len(rows.lines), -1), 0
         # --label may name a column just to leave it out, such as one of identifiers.
         if rows.labels is not None and (options.label is None or len(rows.labels.categories) <= MAX_LABELS):
             labels, places = distinct_labels(rows, classes.labels)
             known = known_places(labels, classes)
-            places = np.append(known, -1)[places]
-            unknown = [quoted(label) for label, place in zip(labels, known, strict=True) if place < 0]
-            by_position = rows.columns.index_base is None and not (columns.names and rows.columns.names)
-            if unknown and places.max() < 0 and by_position and options.label is None:
-                raise DataError(
-                    f"has one column more than the model has features, but {rows.label_source} holds "
-                    f"{listed(unknown, 3)}, not the model's labels; name the column to leave out with --ignore, "
-                    "or the label with --label"
-                    + (", or pass --decimal comma if these are decimals" if columns.count == 1 else "")
-                )
-            if unknown:
-                rows.notes.append(f"labels that the model does not know: {listed(unknown)}")
-    rows = one_hot(rows)
-    return Dataset(rows.X, places, rows.lines, classes, rows.columns, [_summary(rows), *rows.notes, *_rounding(rows)])
+            places, strangers = np.append(known, -1)[places], int(np.append(known < 0, False)[places].sum())
+            if unknown := [quoted(label) for label, place in zip(labels, known, strict=True) if place < 0]:
+                rows.notes.append(f"labels that the model does not know count as mistakes: {listed(unknown)}")
+    return _dataset(one_hot(rows), places, classes, strangers)
 
 
 @contextmanager
@@ -109,7 +88,7 @@ def naming(path: str | Path) -> Iterator[None]:
 def _read(path: str | Path, options: Options, model: Columns | None, classes: Classes | None) -> Observations:
     notes: list[str] = []
     text = read_bytes(path)
-    from_workbook = is_workbook(text)
+    from_workbook = text.startswith(b"PK\x03\x04")  # any other zip archive is unpacked by now
     text = plain_text(workbook_text(text, notes) if from_workbook else text, notes)
     if not from_workbook and is_arff(text):
         text, layout = arff_table(text)
@@ -118,6 +97,7 @@ def _read(path: str | Path, options: Options, model: Columns | None, classes: Cl
     else:
         may_be_one_column = model is not None and model.count == 1
         separator = "," if from_workbook else find_separator(text, options.decimal, may_be_one_column)
+        text = without_counts(without_doubled_tabs(text, notes) if separator == "\t" else text, separator, notes)
         layout = find_layout(text, separator, _clues(options, model, classes), notes)
     table = DataTable(text, layout, options, notes)
     del text  # the table may hold a copy without the header
@@ -127,7 +107,8 @@ def _read(path: str | Path, options: Options, model: Columns | None, classes: Cl
 
 
 def _clues(options: Options, model: Columns | None, classes: Classes | None) -> Clues:
-    named = [name for name in (options.label, *options.ignore, *options.categorical) if name and not name.isdecimal()]
+    flags = options.label, *options.ignore, *options.keep, *options.categorical
+    named = [name for name in flags if name and not name.isdecimal()]
     names = [named] if named else []
     if model and classes:
         if model.names:
@@ -162,16 +143,13 @@ def _complete(rows: Observations, unlabelled: np.ndarray) -> Observations:
     return replace(rows, X=rows.X[~dropped], labels=labels, lines=rows.lines[~dropped], written=written)
 
 
-def _rounding(rows: Observations) -> list[str]:
-    if rows.written is not None or max(rows.X.max(), -rows.X.min()) < WHOLE_LIMIT:
-        return []
-    return ["numbers above 2**53 are rounded to about 16 digits; if their last digits matter, subtract an offset"]
-
-
-def _summary(rows: Observations) -> str:
+def _dataset(rows: Observations, places: np.ndarray, classes: Classes, unknown: int = 0) -> Dataset:
+    if rows.written is None and max(rows.X.max(), -rows.X.min()) >= WHOLE_LIMIT:
+        rows.notes.append("numbers above 2**53 are rounded to about 16 digits; if the rest matter, subtract an offset")
     columns = rows.columns
     form = "LIBSVM text" if columns.index_base is not None else "with a header" if columns.names else "no header"
     label = "there are no labels" if rows.labels is None else f"the label is {rows.label_source}"
     size = f"{counted(len(rows.lines), 'row')} and {counted(columns.count, 'feature column')}"
     coded = f", which give {counted(columns.features, 'feature')}" if columns.categories else ""
-    return f"read {size} ({form}){coded}; {label}"
+    report = [f"read {size} ({form}){coded}; {label}", *rows.notes]
+    return Dataset(**vars(rows), places=places, classes=classes, report=report, unknown=unknown)

@@ -1,17 +1,17 @@
 """From the columns of a table to features and labels. A column of categories becomes one of codes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from svmnum.files.categories import category_note, known_codes, learn_codes, unseen_note
-from svmnum.files.cells import is_number, listed
-from svmnum.files.identifiers import likeness
-from svmnum.files.labels import Classes
-from svmnum.files.matching import Roles, model_columns, training_columns
+from svmnum.errors import DataError
+from svmnum.files.categories import UNSEEN, category_note, known_codes, learn_codes
+from svmnum.files.cells import is_missing, is_number, is_row_name, line_list, listed, quoted, require_single_values
+from svmnum.files.identifiers import counts_rows, likeness
+from svmnum.files.labels import Classes, known_places
+from svmnum.files.matching import Roles, flag_value, model_columns, one_too_many, training_columns
 from svmnum.files.records import Columns, Observations, Options
 from svmnum.files.tables import DataTable
 
@@ -27,16 +27,17 @@ def training_rows(table: DataTable, options: Options, notes: list[str]) -> Obser
     categories = {}
     for place, column in enumerate(roles.features):
         if column in worded:
-            declared = column in roles.declared or bool(table.layout.kinds)
-            X[:, place], categories[place] = learn_codes(table, column, texts[column], declared)
-            _require_complete(table, column, texts[column], X[:, place], options)
+            X[:, place], categories[place] = learn_codes(table, column, texts[column], column in roles.declared)
     coded = [(table.describe(roles.features[place]), values) for place, values in categories.items()]
     if len(coded) > _MOST_NOTES:
         notes.append(f"{len(coded):,} columns hold categories, coded one-hot: {listed(place for place, _ in coded)}")
     else:
         notes.extend(category_note(place, values) for place, values in coded)
     notes.extend(_identifier_notes(table, roles, X, categories))
-    if options.label is None:
+    if roles.label is not None:
+        notes.extend(islice(_echo_notes(table, roles.features, X, texts[roles.label]), _MOST_NOTES))
+    if options.label is None and roles.label is not None and not table.layout.outputs:
+        require_single_values(list(texts[roles.label].categories), table.describe(roles.label), "it as --label")
         notes.extend(_label_notes(table, roles, texts))
     return _rows(table, roles, X, texts, categories, options, notes)
 
@@ -48,17 +49,33 @@ def model_rows(table: DataTable, options: Options, model: Columns, classes: Clas
     X, texts = table.read(roles.features, worded if roles.label is None else [*worded, roles.label])
     for (place, categories), column in zip(model.categories.items(), worded, strict=True):
         X[:, place] = known_codes(texts[column], categories)
-        _require_complete(table, column, texts[column], X[:, place], options)
-        notes.extend(unseen_note(table, column, texts[column], X[:, place]))
+        if len(rows := np.flatnonzero(X[:, place] == UNSEEN)):
+            notes.append(
+                f"{table.describe(column)} holds {listed(map(quoted, texts[column][rows].unique()))}, which training "
+                f"never saw ({line_list(table.lines[rows].tolist())}); such a row is in none of the known categories"
+            )
+    if roles.label is not None and options.label is None and not (table.names and model.names):
+        _require_label(table, roles, X[:, 0], texts[roles.label], model, classes)
     return _rows(table, roles, X, texts, model.categories, options, notes)
 
 
-def _require_complete(
-    table: DataTable, column: int, cells: pd.Categorical, codes: np.ndarray, options: Options
+def _require_label(
+    table: DataTable, roles: Roles, first: np.ndarray, cells: pd.Categorical, model: Columns, classes: Classes
 ) -> None:
-    if not options.drop_missing and np.isnan(codes).any():
-        row = int(np.isnan(codes).argmax())
-        raise table.fault(row, column, cells[row])
+    """Only its place made a column the label. It may be a feature instead, pushed there by an identifier."""
+    label, texts = roles.label or 0, [text for text in cells.categories.tolist() if not is_missing(text)]
+    strays = [text for text, place in zip(texts, known_places(texts, classes), strict=True) if place < 0]
+    strays = strays or [text for text in texts if classes.against_rest and not is_row_name(text)]
+    if strays and 2 * cells.isin(strays).sum() > cells.isin(texts).sum():
+        raise DataError(
+            f"has one column more than the model has features, but {table.describe(label)} holds "
+            f"{listed(map(quoted, strays), 3)}, not the model's labels; name the column to leave out with --ignore, "
+            "or the label with --label" + ", or pass --decimal comma if these are decimals" * (model.count == 1)
+        )
+    if texts and all(map(is_number, texts)) and table.used[0] == roles.features[0] and 0 not in model.categories:
+        may_identify = len(np.unique(first)) == len(first) and not (first % 1).any()
+        if (strays and may_identify) or (counts_rows(first) and not model.counts_rows):
+            raise one_too_many(label, roles.features[0])
 
 
 def _identifier_notes(table: DataTable, roles: Roles, X: np.ndarray, categories: Mapping[int, object]) -> list[str]:
@@ -68,8 +85,8 @@ def _identifier_notes(table: DataTable, roles: Roles, X: np.ndarray, categories:
         looks = likeness(X[:, place], name, is_first=place == 0, is_text=place in categories)
         if name == "" and column == 0:
             looks = looks or "the index of a data frame"
-        if looks:
-            flag = f"--ignore {_flag_value(table, column)}"
+        if looks and column not in roles.kept:
+            flag = f"--ignore {flag_value(table, column)}"
             notes.append(f"{table.describe(column)} looks like {looks}, but is used as a feature; {flag} leaves it out")
     return notes[:_MOST_NOTES]
 
@@ -84,15 +101,19 @@ def _label_notes(table: DataTable, roles: Roles, texts: Mapping[int, pd.Categori
     if len(texts) == 2 and all(map(is_number, labels[:100])) and not set(labels) <= {"0", "1", "-1", "+1"}:
         likely += [k for k in roles.features if k in texts and k not in roles.declared]
     for column in likely[:1]:
-        yield f"if {table.describe(column)} is the label, pass --label {_flag_value(table, column)}"
+        yield f"if {table.describe(column)} is the label, pass --label {flag_value(table, column)}"
 
 
-def _flag_value(table: DataTable, column: int) -> str:
-    """How to name the column on a command line, without need of quotes. A name goes before a position."""
-    names, position = table.names or [], str(column + 1)
-    name = names[column] if names else ""
-    is_plain = name.isidentifier() or (position in names and name.isdecimal())
-    return name if is_plain and names.count(name) == 1 else position
+def _echo_notes(table: DataTable, features: list[int], X: np.ndarray, labels: pd.Categorical) -> Iterator[str]:
+    """A column that the label alone decides gives a perfect fit, and is unknown when it is time to predict."""
+    _, first_rows, codes = np.unique(labels.codes, return_index=True, return_inverse=True)
+    if len(codes) < len(first_rows) + 2:
+        return
+    for place in np.flatnonzero(~(abs(X[:200] - X[first_rows[codes[:200]]]) > 0).any(axis=0)):
+        by_label = pd.Series(X[:, place]).groupby(codes)
+        if by_label.nunique().max() == 1 < by_label.first().nunique():
+            name, flag = table.describe(features[place]), flag_value(table, features[place])
+            yield f"{name} only restates the label, but is used as a feature; --ignore {flag} leaves it out"
 
 
 def _rows(
@@ -105,6 +126,9 @@ def _rows(
     notes: list[str],
 ) -> Observations:
     features, label = roles.features, roles.label
+    for place in () if options.drop_missing else categories:
+        if (gaps := np.isnan(X[:, place])).any():
+            raise table.fault(row := int(gaps.argmax()), features[place], texts[features[place]][row])
     every = sorted([*features, *roles.ignored, *([] if label is None else [label])])
     columns = Columns(
         count=len(features),
@@ -114,6 +138,7 @@ def _rows(
         index_base=None,
         categories=categories,
         ignored=tuple(every.index(k) for k in roles.ignored),
+        counts_rows=counts_rows(X[:, 0], least=2),
     )
     written = table.written(features) if len(X) * columns.features <= options.exact_cells else None
     if label is None:

@@ -1,30 +1,35 @@
 """Columns that only tell the rows apart. Fitted, they leak the order of the file into the model."""
 
-from __future__ import annotations
-
 import re
+from itertools import takewhile
 
 import numpy as np
 
-from svmnum.files.cells import is_row_name
+from svmnum.files.cells import is_missing, is_row_name
 from svmnum.files.tables import DataTable
 
 # What pandas and readr call a column that had no name when they read it.
 _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)*|\.\.\.1")
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|idx|index|key|uid|uuid|no|nr|row|rowid|rownames?|serial|level_0)\.?|id[\W_].*|#)|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?(id|uid|[ug]uid|identifier|no|nr)\.?|id[\W_].*|#|idx|index|key|level_0|sno|srno|slno"
+    r"|(row|record|serial|case|id)[\W_]?(num|number|index|names?)|row|serial"
+    r"|(row|record|case|user|customer|client|patient|subject|sample|student|passenger|employee|item|order)id)"
+    r"|.*[a-z]I[dD]|.*[a-z]No"
 )
 _FEW_ROWS, _MANY_ROWS = 4, 20
 
 
 def row_name_columns(table: DataTable, columns: list[int]) -> list[int]:
     """Those at the start of `columns` in which pandas or R wrote the rows' names or numbers. One is always spared."""
-    found: list[int] = []
-    for column in columns[:-1]:
-        if column != len(found) or not _holds_row_names(table, column):
-            break
-        found.append(column)
-    return found
+    return list(takewhile(lambda k: k == columns.index(k) and _holds_row_names(table, k), columns[:-1]))
+
+
+def is_identifier(table: DataTable, column: int) -> bool:
+    """Whether the column is named like an identifier, and holds names or whole numbers that all differ."""
+    if not (table.names and _IDENTIFIER.fullmatch(table.names[column])):
+        return False
+    cells = [cell for cell in table.first_cells(column) if not is_missing(cell)]
+    return len(set(cells)) == len(cells) and all(map(is_row_name, cells)) and table.all_differ(column)
 
 
 def _holds_row_names(table: DataTable, column: int) -> bool:
@@ -37,6 +42,13 @@ def _holds_row_names(table: DataTable, column: int) -> bool:
     if table.names:
         return are_names
     return are_names and len(set(cells)) == len(cells) and (cells[0].isdecimal() or len(cells) > _FEW_ROWS)
+
+
+def counts_rows(values: np.ndarray, least: int = 3) -> bool:
+    """Whether these are consecutive whole numbers: at least so many in order, or more in any order."""
+    if len(values) < least or values.min() + (len(values) - 1) != values.max() or (values % 1).any():
+        return False
+    return bool((np.diff(values if len(values) <= _FEW_ROWS else np.sort(values)) == 1).all())
 
 
 def likeness(values: np.ndarray, name: str | None, is_first: bool, is_text: bool) -> str | None:
@@ -52,9 +64,8 @@ def likeness(values: np.ndarray, name: str | None, is_first: bool, is_text: bool
     count, distinct = len(values), len(np.unique(values))
     if is_text:
         return "an identifier" if is_named or (count >= _FEW_ROWS and distinct >= 0.9 * count) else None
-    rises = (values[1:] > values[:-1]).all()
-    if distinct == count and values.min() + (count - 1) == values.max() and (rises or count > _FEW_ROWS):
+    if counts_rows(values):
         return "a row number"
-    is_rising = rises and count >= _MANY_ROWS / 2
+    is_rising = (values[1:] > values[:-1]).all() and count >= _MANY_ROWS / 2
     is_leading = is_first and distinct >= 0.9 * count and (count >= _MANY_ROWS or values.min() >= 10**4)
     return "an identifier" if is_named or is_rising or is_leading else None

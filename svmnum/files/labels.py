@@ -1,7 +1,5 @@
 """From labels as they are written to classes."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from svmnum.errors import DataError
-from svmnum.files.cells import ALWAYS_MISSING, MISSING_OR_LABEL, counted, is_number, listed, quoted, tidy
+from svmnum.files.cells import ALWAYS_MISSING, ANY_MISSING, counted, is_number, listed, quoted, tidy
 from svmnum.files.records import Observations, Options
 
 MAX_LABELS = 1000
@@ -29,16 +27,6 @@ class Classes:
 
     labels: tuple[str, ...]
     against_rest: bool = False
-
-    @property
-    def negative(self) -> str:
-        """The first label."""
-        return self.labels[0]
-
-    @property
-    def positive(self) -> str:
-        """The last label."""
-        return self.labels[-1]
 
 
 def label_key(label: str) -> Fraction | str:
@@ -79,7 +67,7 @@ def distinct_labels(rows: Observations, known: Sequence[str] = ()) -> tuple[list
         )
     texts = [tidy(text) for text in rows.labels.categories[written].tolist()]
     keys = [label_key(text) for text in texts]
-    missing = ALWAYS_MISSING | (MISSING_OR_LABEL - {label.lower() for label in known})
+    missing = ALWAYS_MISSING | (ANY_MISSING - {label.lower() for label in known})
     # NA may be North America, and "-" the opposite of "+": such a word is a label where a second one is lacking.
     plain = {key for key, text in zip(keys, texts, strict=True) if text.lower() not in missing}
     if not any(isinstance(key, Fraction) for key in plain):
@@ -102,7 +90,9 @@ def find_classes(rows: Observations, options: Options) -> tuple[np.ndarray, Clas
             f"{rows.label_source} holds one class only, {quoted(labels[0])}, and a fit needs two{elsewhere}"
         )
     if options.positive is not None:
-        chosen = _place_of(options.positive, labels, rows.label_source)
+        if (chosen := known_places([options.positive], Classes(tuple(labels)))[0]) < 0:
+            where = f"{rows.label_source}: {listed(map(quoted, labels))}"
+            raise DataError(f"--positive {quoted(options.positive)} is none of the labels in {where}")
         others = labels[:chosen] + labels[chosen + 1 :]
         if len(others) > 1:
             rows.notes.append(f"the negative class joins {listed(map(quoted, others))}")
@@ -130,15 +120,6 @@ def describe_classes(places: np.ndarray, classes: Classes) -> str:
     if len(sizes) == 2:
         return f"the positive class is {sizes[1]}, the negative {sizes[0]}"
     return f"there are {len(sizes):,} classes: {listed(sizes, 10)}{twins(classes.labels)}"
-
-
-def _place_of(positive: str, labels: list[str], source: str) -> int:
-    try:
-        return [label_key(label) for label in labels].index(label_key(positive))
-    except ValueError:
-        raise DataError(
-            f"--positive {quoted(positive)} is none of the labels in {source}: {listed(map(quoted, labels))}"
-        ) from None
 
 
 def _check_many(rows: Observations, labels: list[str], places: np.ndarray, options: Options, elsewhere: str) -> None:

@@ -1,7 +1,5 @@
 """Find a table in a text from its first lines: any title, the header and the width."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Collection, Sequence
@@ -26,6 +24,7 @@ class Layout:
         quotes_first_cell: Whether the first cell of data is in quotes while others are not, as R writes row names.
         kinds: What each column holds, if the file declares it.
         has_short_header: Whether the header has no cell for the first column, as R's write.table has it.
+        outputs, not_inputs: The columns that the file declares to be labels, and to be no features.
     """
 
     separator: str
@@ -36,6 +35,8 @@ class Layout:
     quotes_first_cell: bool = False
     kinds: Sequence[Kind] | None = None
     has_short_header: bool = False
+    outputs: Sequence[int] = ()
+    not_inputs: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -141,10 +142,13 @@ class _Top:
         found = self._named_header(end)
         if self.clues.header:
             return start if found is None else found
-        if found is not None and self._may_be_data(found):
-            line = self.sample[found][0]
-            raise DataError(f"line {line} may be column names or data; say which with --header or --no-header")
-        return found
+        if found is None and body.is_repeated_apart(rows, start):
+            if self._names_the_label(self.names(start)):
+                return start
+        elif found is None or not self._may_be_data(found):
+            return found
+        line = self.sample[start if found is None else found][0]
+        raise DataError(f"line {line} may be column names or data; say which with --header or --no-header")
 
     def _is_numbered_header(self, row: int) -> bool:
         if row >= len(self.rows) or filled_length(self.names(row)) != self.body.width:

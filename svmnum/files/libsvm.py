@@ -1,7 +1,5 @@
 """Read LIBSVM text. scikit-learn's reader will not do: it refuses unsorted indices, and names no line."""
 
-from __future__ import annotations
-
 import io
 import math
 import re
@@ -42,8 +40,8 @@ def read_libsvm(text: bytes, options: Options, model: Columns | None, notes: lis
     """The rows as a sparse array: with the model's index base and width if there is one, else with the file's own."""
     if options.label not in (None, "1"):
         raise DataError("is LIBSVM text, where the label comes first; --label is for tables")
-    if options.ignore or options.categorical:
-        raise DataError(f"is LIBSVM text; {'--ignore' if options.ignore else '--categorical'} is for tables")
+    if options.ignore or options.keep or options.categorical:
+        raise DataError("is LIBSVM text; --ignore, --keep and --categorical are for tables")
     if model and model.categories:
         raise DataError("is LIBSVM text, but the model was fitted to a table with categories")
     lines, labels, starts, indices, values = _parse(text, options)

@@ -1,16 +1,14 @@
 """A fitted model, and its JSON file."""
 
-from __future__ import annotations
-
 import json
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
+import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta, Struct, ValidationError, convert, structs
 from scipy import sparse
 
 from svmnum.atomic import replacing
@@ -26,7 +24,9 @@ from svmnum.numeric.voting import vote
 FORMAT = "svmnum-model"
 VERSION = 2
 
-_KERNELS = ("rbf", "poly", "sigmoid", "laplacian")
+Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
+Whole = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +70,9 @@ class Model:
     def fields(self) -> dict[str, Any]:
         """The model as JSON holds it. JSON has no infinity, so the C of a hard margin is null."""
         pairs = 0 if len(self.intercepts) == 1 else slice(None)
-        columns = {name: getattr(self.columns, name) for name in ("names", "label_name", "label_place", "index_base")}
         fields = {
             "format": FORMAT,
-            "version": 1,
+            "version": VERSION,
             "classes": list(self.classes.labels),
             "against_rest": self.classes.against_rest,
             "theta" if self.kernel is None else "beta": self.coefficients[pairs].tolist(),
@@ -82,17 +81,17 @@ class Model:
             "loss": self.loss,
             "objective": self.objective,
             "gap": self.gap,
-            "columns": columns,
+            "columns": vars(self.columns) | {"categories": list(self.columns.categories.items())},
+            "kernel": None,
         }
-        # What version 1 can hold is written as version 1, so that programs which read it go on working.
-        if self.kernel is None and pairs == 0 and not (self.columns.categories or self.columns.ignored):
-            return fields
-        categories = [[column, list(texts)] for column, texts in self.columns.categories.items()]
-        columns |= {"count": self.columns.count, "categories": categories, "ignored": list(self.columns.ignored)}
-        fields |= {"version": VERSION, "kernel": None}
         if self.kernel is not None:
-            fields["kernel"] = {name: getattr(self.kernel, name) for name in ("name", "gamma", "degree", "coef0")}
-            fields["support_vectors"] = _stored_rows(self.support_vectors)
+            rows = self.support_vectors
+            fields["kernel"] = {name: getattr(self.kernel, name) for name in _StoredKernel.__struct_fields__}
+            fields["support_vectors"] = (
+                {"starts": rows.indptr.tolist(), "indices": rows.indices.tolist(), "values": rows.data.tolist()}
+                if sparse.issparse(rows)
+                else rows.tolist()
+            )
         return fields
 
     def save(self, path: str | Path) -> None:
@@ -112,132 +111,91 @@ def load_model(path: str | Path) -> Model:
             raise DataError(f"is not a svmnum model, or is damaged: it is not valid JSON ({error})") from error
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise DataError("is not a svmnum model; `svmnum fit DATA -o MODEL` writes one")
-        version = _field(fields, "version", lambda value: _is_whole(value, 1, math.inf))
-        if version > VERSION:
-            raise DataError(
-                f"has format version {version}, newer than the {VERSION} that this svmnum reads; upgrade it"
-            )
-        return _model(_from_version_1(fields) if version == 1 else fields)
+        if type(version := fields.get("version")) is int and version > VERSION:
+            raise DataError(f"has format version {version}, newer than this svmnum's {VERSION}; upgrade svmnum")
+        if version == 1 and isinstance(fields.get("columns"), dict) and isinstance(fields.get("theta"), list):
+            fields["columns"] |= {"count": len(fields["theta"]), "categories": [], "ignored": []}
+            fields["kernel"] = None
+        try:
+            return _model(convert(fields, _StoredModel))
+        except ValidationError as error:
+            raise DataError(f"the model is damaged: {error}") from error
 
 
-def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    count = len(_field(fields, "theta", lambda value: isinstance(value, list) and bool(value)))
-    columns = _field(fields, "columns", _is_object) | {"count": count, "categories": [], "ignored": []}
-    return fields | {"kernel": None, "columns": columns}
+class _StoredColumns(Struct):
+    count: Annotated[int, Meta(ge=1, le=MAX_INDEX + 1)]
+    names: tuple[str, ...] | None
+    label_name: str | None
+    label_place: Whole
+    index_base: Literal[0, 1] | None
+    categories: list[tuple[Whole, tuple[str, ...]]]
+    ignored: tuple[Whole, ...]
+    counts_rows: bool = True
 
 
-def _model(fields: dict[str, Any]) -> Model:
-    labels = _field(fields, "classes", lambda value: _is_set_of_texts(value) and 2 <= len(value) <= MAX_LABELS)
-    against_rest = _field(fields, "against_rest", lambda value: value is False or (value is True and len(labels) == 2))
-    columns = _columns(_field(fields, "columns", _is_object))
-    settings = _field(fields, "kernel", lambda value: value is None or _is_object(value))
-    kernel = None if settings is None else _kernel(settings)
-    support_vectors: Any = None if kernel is None else _rows(fields, columns.features)
+class _StoredKernel(Struct):
+    name: Literal["rbf", "poly", "sigmoid", "laplacian"]
+    gamma: Positive
+    degree: Whole
+    coef0: Finite
+
+
+class _SparseRows(Struct):
+    starts: Annotated[list[Whole], Meta(min_length=2)]
+    indices: list[Whole]
+    values: list[Finite]
+
+
+class _StoredModel(Struct):
+    version: Literal[1, 2]
+    classes: Annotated[tuple[str, ...], Meta(min_length=2, max_length=MAX_LABELS)]
+    against_rest: bool
+    theta0: Finite | list[Finite]
+    C: Positive | None
+    loss: str
+    objective: Finite
+    gap: Finite
+    columns: _StoredColumns
+    kernel: _StoredKernel | None
+    theta: list[Finite | list[Finite]] | None = None
+    beta: list[Finite | list[Finite]] | None = None
+    support_vectors: list[list[Finite]] | _SparseRows | None = None
+
+
+def _model(stored: _StoredModel) -> Model:
+    """The types are checked already; here the fields must agree with each other."""
+    columns = replace(Columns(*structs.astuple(stored.columns)), categories=dict(stored.columns.categories))
+    count, ignored, labels = columns.count, columns.ignored, stored.classes
+    _require("classes", len(set(labels)) == len(labels) and (len(labels) == 2 or not stored.against_rest))
+    _require("names", columns.names is None or len(columns.names) == count)
+    _require("label_place", columns.label_place <= count)
+    _require("categories", all(k < count and 0 < len(set(v)) == len(v) for k, v in columns.categories.items()))
+    _require("ignored", len(set(ignored)) == len(ignored) and max(ignored, default=0) <= count + len(ignored))
+    kernel = None if stored.kernel is None else Kernel(*structs.astuple(stored.kernel))
+    rows: Any = None if kernel is None else _rows(stored.support_vectors, columns.features)
     pairs = [math.comb(len(labels), 2)] if len(labels) > 2 else []
-    name, width = ("theta", columns.features) if kernel is None else ("beta", support_vectors.shape[0])
-    cost = _field(fields, "C", lambda value: value is None or (_is_number(value) and value > 0))
-    return Model(
-        coefficients=np.atleast_2d(_array(fields, name, *pairs, width)),
-        intercepts=np.atleast_1d(_array(fields, "theta0", *pairs)),
-        classes=Classes(tuple(labels), against_rest),
-        columns=columns,
-        C=math.inf if cost is None else float(cost),
-        loss=_field(fields, "loss", _is_text),
-        objective=float(_array(fields, "objective")),
-        gap=float(_array(fields, "gap")),
-        kernel=kernel,
-        support_vectors=support_vectors,
-    )
+    name, width = ("theta", columns.features) if kernel is None else ("beta", rows.shape[0])
+    coefficients = np.atleast_2d(_array(name, getattr(stored, name), *pairs, width))
+    intercepts = np.atleast_1d(_array("theta0", stored.theta0, *pairs))
+    fit = stored.C or math.inf, stored.loss, stored.objective, stored.gap
+    return Model(coefficients, intercepts, Classes(labels, stored.against_rest), columns, *fit, kernel, rows)
 
 
-def _columns(fields: dict[str, Any]) -> Columns:
-    count = _field(fields, "count", lambda value: _is_whole(value, 1, MAX_INDEX + 1))
-    names = _field(fields, "names", lambda value: value is None or (_is_list(value, _is_text) and len(value) == count))
-
-    def is_coding(entry: Any) -> bool:
-        is_pair = isinstance(entry, list) and len(entry) == 2
-        return is_pair and _is_whole(entry[0], 0, count - 1) and _is_set_of_texts(entry[1]) and bool(entry[1])
-
-    categories = _field(fields, "categories", lambda value: _is_list(value, is_coding))
-    ignored = _field(
-        fields,
-        "ignored",
-        lambda value: _is_list(value, lambda k: _is_whole(k, 0, count + len(value))) and len({*value}) == len(value),
-    )
-    return Columns(
-        count=count,
-        names=None if names is None else tuple(names),
-        label_name=_field(fields, "label_name", lambda value: value is None or _is_text(value)),
-        label_place=_field(fields, "label_place", lambda value: _is_whole(value, 0, count)),
-        index_base=_field(fields, "index_base", lambda value: value is None or _is_whole(value, 0, 1)),
-        categories={column: tuple(texts) for column, texts in categories},
-        ignored=tuple(ignored),
-    )
+def _rows(rows: list[list[float]] | _SparseRows | None, width: int) -> Any:
+    if not isinstance(rows, _SparseRows):
+        return _array("support_vectors", rows, len(rows or ()), width)
+    starts, size = rows.starts, len(rows.indices)
+    _require("indices", max(rows.indices, default=0) < width and len(rows.values) == size)
+    _require("starts", (starts[0], starts[-1]) == (0, size) and starts == sorted(starts))
+    return sparse.csr_array((rows.values, rows.indices, starts), shape=(len(starts) - 1, width), dtype=float)
 
 
-def _kernel(fields: dict[str, Any]) -> Kernel:
-    return Kernel(
-        _field(fields, "name", lambda value: value in _KERNELS),
-        float(_field(fields, "gamma", lambda value: _is_number(value) and value > 0)),
-        _field(fields, "degree", lambda value: _is_whole(value, 0, 2**31)),
-        float(_array(fields, "coef0")),
-    )
+def _array(name: str, value: Any, *shape: int) -> np.ndarray:
+    cells = np.array(value, dtype=object)
+    _require(name, cells.shape == shape and all(type(cell) is float for cell in cells.flat))
+    return cells.astype(float)
 
 
-def _stored_rows(rows: Any) -> Any:
-    if not sparse.issparse(rows):
-        return rows.tolist()
-    return {"starts": rows.indptr.tolist(), "indices": rows.indices.tolist(), "values": rows.data.tolist()}
-
-
-def _rows(fields: dict[str, Any], width: int) -> Any:
-    stored = _field(fields, "support_vectors", lambda value: isinstance(value, list | dict) and bool(value))
-    if isinstance(stored, list):
-        return _array(fields, "support_vectors", len(stored), width)
-    indices = _field(stored, "indices", lambda value: _is_list(value, lambda k: _is_whole(k, 0, width - 1)))
-
-    def are_starts(value: Any) -> bool:
-        are_whole = _is_list(value, lambda k: type(k) is int) and len(value) > 1
-        return are_whole and (value[0], value[-1]) == (0, len(indices)) and all(a <= b for a, b in pairwise(value))
-
-    starts = _field(stored, "starts", are_starts)
-    return sparse.csr_array((_array(stored, "values", len(indices)), indices, starts), shape=(len(starts) - 1, width))
-
-
-def _array(fields: dict[str, Any], name: str, *shape: int) -> np.ndarray:
-    def fits(value: Any, axis: int = 0) -> bool:
-        if axis == len(shape):
-            return _is_number(value)
-        return isinstance(value, list) and len(value) == shape[axis] and all(fits(item, axis + 1) for item in value)
-
-    return np.array(_field(fields, name, fits), dtype=float)
-
-
-def _field(fields: dict[str, Any], name: str, is_valid: Callable[[Any], bool]) -> Any:
-    if name not in fields or not is_valid(fields[name]):
-        raise DataError(f'the model is damaged: "{name}" is {"not valid" if name in fields else "missing"}')
-    return fields[name]
-
-
-def _is_number(value: Any) -> bool:
-    return math.isfinite(value) if type(value) is float else type(value) is int and abs(value) < 1e308
-
-
-def _is_whole(value: Any, least: int, most: float) -> bool:
-    return type(value) is int and least <= value <= most
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str)
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict)
-
-
-def _is_set_of_texts(value: Any) -> bool:
-    return _is_list(value, _is_text) and len({*value}) == len(value)
-
-
-def _is_list(value: Any, is_item: Callable[[Any], bool]) -> bool:
-    return isinstance(value, list) and all(map(is_item, value))
+def _require(name: str, is_valid: bool) -> None:
+    if not is_valid:
+        raise DataError(f'the model is damaged: "{name}" is not valid')

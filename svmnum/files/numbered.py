@@ -1,7 +1,5 @@
 """Tell a header that numbers the columns, as pandas writes it for an array, from a first row of data."""
 
-from __future__ import annotations
-
 from itertools import dropwhile
 
 from svmnum.files.cells import is_missing, is_number, is_row_name, tidy

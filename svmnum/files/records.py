@@ -1,7 +1,5 @@
 """What the readers are told, and what they hand back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +14,7 @@ class Options:
     label: str | None = None
     positive: str | None = None
     ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
     categorical: Sequence[str] = ()
     two_classes_for: str | None = None  # what cannot take more classes, in words
     drop_missing: bool = False
@@ -36,7 +35,8 @@ class Columns:
         label_place: How many of them stood to the left of the label.
         index_base: The index of the first feature, 0 or 1, if the file was LIBSVM text.
         categories: For each of them that holds categories, these in the order of their features.
-        ignored: The places of the columns that the user left out, among these, the label and the features.
+        ignored: The places of the columns that were left out, among these, the label and the features.
+        counts_rows: Whether the first of them may number the rows; a new file's row numbers may then be a feature.
     """
 
     count: int
@@ -46,6 +46,7 @@ class Columns:
     index_base: int | None
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     ignored: tuple[int, ...] = ()
+    counts_rows: bool = True
 
     @property
     def widths(self) -> list[int]:

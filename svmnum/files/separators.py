@@ -1,14 +1,13 @@
 """Split a text into cells, and find the separator that does so."""
 
-from __future__ import annotations
-
 import csv
 import io
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from svmnum.errors import DataError
-from svmnum.files.cells import is_number
+from svmnum.files.cells import is_missing, is_number
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
@@ -88,10 +87,45 @@ def find_separator(text: bytes, decimal: str | None, may_be_one_column: bool) ->
     return separator if best.numbers >= 0 else ";" if comma_is_taken else ","
 
 
+def without_doubled_tabs(text: bytes, notes: list[str]) -> bytes:
+    """Tabs that align columns leave rows of different widths, which agree once each run of tabs is one."""
+    widths, filled = set(), set()
+    for line in io.BytesIO(text if b"\t\t" in text else b""):
+        if b"\t" in line.strip() and not line.startswith(b"#"):
+            widths.add(line.rstrip().count(b"\t"))
+            filled.add(sum(bool(cell.strip()) for cell in line.split(b"\t")))
+            if len(filled) > 1:
+                return text
+    if len(widths) < 2:
+        return text
+    notes.append("several tabs in a row were read as one")
+    return re.sub(rb"(?m)^[\t ]*\t|(\t)[\t ]+", rb"\1", text)
+
+
+def without_counts(text: bytes, separator: str, notes: list[str]) -> bytes:
+    """Blank a first line that gives the numbers of rows and columns, as in scikit-learn's files, if it is no row."""
+    counts = re.match(rb"\s*(\d{1,12})(?:[\t ,;|]+(\d{1,9}))?(?:[\t ,;|]*$|(?(2)[\t ,;|].*|(?!)))", text, re.MULTILINE)
+    if not counts or len(sample := first_records(text, separator)) < 3:
+        return text
+    (line, first), last = sample[0], sample[-1][1]
+    width = filled_length(last)
+    pairs = zip(first, last, strict=False)
+    has_words = any(is_number(below) and not (is_number(cell) or is_missing(cell)) for cell, below in pairs)
+    if (filled_length(first) == width and not has_words) or int(counts[2] or width) not in (width - 1, width):
+        return text
+    rows = sum(map(bool, map(bytes.strip, io.BytesIO(text)))) - 1
+    if int(counts[1]) != rows - (any(map(is_number, last)) and not any(map(is_number, sample[1][1]))):
+        return text
+    notes.append(f"skipped line {line}, which counts the rows and columns")
+    return b"\n" * (line - 1) + text[counts.end() :]
+
+
 def _split(text: bytes, separator: str) -> _Split:
     try:
         rows = [cells for _, cells in first_records(text, separator)][-30:]
     except DataError:
+        return _Split(-1, 0)
+    if separator == " " and rows and any("\t" in cell.strip() for cell in rows[-1]):
         return _Split(-1, 0)
     split = [cells[:100] for cells in rows if len(cells) > 1]
     numbers = sum(sum(map(is_number, cells)) for cells in split)

@@ -1,9 +1,8 @@
 """Parse the rows of a table with pandas, and say exactly where a cell or a row is at fault."""
 
-from __future__ import annotations
-
 import io
 import math
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -52,12 +51,19 @@ class DataTable:
         self._options, self._notes = options, notes
         self._noted_thousands = False
         self.layout, self.names, separator = layout, layout.names, layout.separator
+        text, repeats = _without_repeats(text, layout)
+        if repeats:
+            notes.append(f"skipped the header where it comes again ({line_list(repeats)})")
         top = sum(map(len, islice(io.BytesIO(text), layout.first_line - 1)))
         self._body = text[top:]
+        if self._body.isspace():
+            raise DataError("the file has no rows of data")
         self.lines, empty_lines, self.used = self._scan(text)
-        if not layout.kinds and (between := [line for line in empty_lines if line < self.lines[-1]]):
+        between = [line for line in empty_lines if line < self.lines[-1] and line not in repeats]
+        if between and not layout.kinds:
             notes.append(f"skipped {counted(len(between), 'empty row')} ({line_list(between)})")
-        self._body = _without_lines(self._body, [line + 1 - layout.first_line for line in empty_lines])
+        if empty_lines:
+            self._body = _without_lines(self._body, {line + 1 - layout.first_line for line in empty_lines})
         may_have_commas = not layout.kinds and (b'"' if separator == "," else b",") in self._body
         self.mark = options.decimal or (decimal_mark(self._rows(text), separator == ";") if may_have_commas else ".")
         if self.mark == ",":
@@ -71,6 +77,11 @@ class DataTable:
     def first_cells(self, column: int) -> list[str]:
         """The top of a column, as it is written."""
         return [tidy(cells[column]) for _, cells in islice(records(self._body, self.layout.separator), 1000)]
+
+    def all_differ(self, column: int) -> bool:
+        """Whether no two rows have the same value in this column."""
+        cells = pd.concat(self._chunks([column], []))[column].dropna()
+        return cells.is_unique or cells[~cells.isin(_COMMONLY_MISSING)].is_unique
 
     def worded(self, columns: list[int]) -> list[int]:
         """Those of the columns that are declared to hold text, or whose first value is no number."""
@@ -226,10 +237,21 @@ class DataTable:
         return value
 
 
-def _without_lines(text: bytes, lines: list[int]) -> bytes:
-    if not lines:
-        return text
-    unwanted = set(lines)
+def _without_repeats(text: bytes, layout: Layout) -> tuple[bytes, dict[int, None]]:
+    """Joined files repeat their header. Give the text with those lines blank, and their numbers."""
+    if not (layout.header_line and layout.names) or all(is_number(name) for name in layout.names if name):
+        return text, {}
+    gap = rf"[\"' {re.escape(layout.separator)}]"
+    names = [re.escape(name) for name in layout.names if name]
+    header = re.compile(rf"\n(?:# )?{gap}*+{f'{gap}++'.join(names)}{gap}*+(?![^\n])".encode(), re.IGNORECASE)
+    lines, line, seen = [], 1, 0
+    for match in header.finditer(text):
+        line, seen = line + text.count(b"\n", seen, match.end()), match.end()
+        lines += [line] * (line >= layout.first_line)
+    return header.sub(b"\n", text) if lines else text, dict.fromkeys(lines)
+
+
+def _without_lines(text: bytes, lines: set[int]) -> bytes:
     kept = io.BytesIO()
-    kept.writelines(line for number, line in enumerate(io.BytesIO(text), 1) if number not in unwanted)
+    kept.writelines(line for number, line in enumerate(io.BytesIO(text), 1) if number not in lines)
     return kept.getvalue()

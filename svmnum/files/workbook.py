@@ -10,24 +10,19 @@ from itertools import product
 from typing import Any
 
 from svmnum.errors import DataError
-from svmnum.files.cells import is_number, listed, quoted
-from svmnum.files.source import require_modest_size
+from svmnum.files.cells import UNSAVED, is_number, listed, quoted
 
 MAX_CELLS = 50_000_000
 
+# A cell's attributes, then its formula, then any value. openpyxl gives the formula or the value, never both.
+_FORMULA = re.compile(rb"<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^<]*<[^>]*>)\s*(<(?:\w+:)?v\b[^>]*>([^<]*))?")
+
 Sheet = list[tuple[Any, ...]]
-
-
-def is_workbook(raw: bytes) -> bool:
-    """Whether the file is a zip archive. `read_bytes` has unpacked all but workbooks."""
-    return raw.startswith(b"PK\x03\x04")
 
 
 def workbook_text(raw: bytes, notes: list[str]) -> bytes:
     """The first visible sheet that has rows of numbers, or else a table of words, as comma-separated UTF-8."""
     try:
-        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-            require_modest_size(sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles and extensions that it skips
             sheet = _data_sheet(raw, notes)
     except (DataError, MemoryError):
@@ -49,7 +44,7 @@ def _data_sheet(raw: bytes, notes: list[str]) -> Sheet:
     book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for holds_table, sheet in product((_holds_numbers, _holds_words), visible):
-        rows = _cells(sheet)
+        rows = _cells(sheet, _unsaved_formulas(raw, sheet))
         if len(visible) == 1 or holds_table(rows):
             if others := [quoted(other.title) for other in book.worksheets if other is not sheet]:
                 notes.append(f"took the sheet {quoted(sheet.title)}, and not {listed(others)}")
@@ -57,11 +52,30 @@ def _data_sheet(raw: bytes, notes: list[str]) -> Sheet:
     raise DataError("no sheet holds a table")
 
 
-def _cells(sheet: Any) -> Sheet:
+def _unsaved_formulas(raw: bytes, sheet: Any) -> dict[int, list[int]]:
+    """By row, the columns whose formula was written by a program and never worked out."""
+    from openpyxl.utils import coordinate_to_tuple
+
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        xml = archive.read(sheet._worksheet_path)
+        is_stale = any(b'fullCalcOnLoad="1"' in archive.read(n) for n in archive.namelist() if "workbook.xml" in n)
+    formulas = _FORMULA.findall(xml) if b"f>" in xml else []
+    are_placeholders = is_stale and all(value == b"0" for _, _, value in formulas)  # as XlsxWriter leaves them
+    unsaved: dict[int, list[int]] = {}
+    for attributes, tag, value in formulas:
+        if are_placeholders or not (value.strip() or (tag and b't="str"' in attributes)):
+            row, column = coordinate_to_tuple(re.findall(r"\br=.(\w+)", attributes.decode())[0])
+            unsaved.setdefault(row, []).append(column)
+    return unsaved
+
+
+def _cells(sheet: Any, unsaved: dict[int, list[int]]) -> Sheet:
     sheet.reset_dimensions()  # some programs store a wrong size, and rows past it would be lost
     rows: Sheet = []
     width = 0
-    for row in sheet.iter_rows(values_only=True):
+    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        for column in unsaved.get(line, ()):
+            row = (*row[: column - 1], UNSAVED, *row[column:])
         length = len(row)
         while length and row[length - 1] is None:
             length -= 1
@@ -76,7 +90,7 @@ def _cells(sheet: Any) -> Sheet:
 
 def _holds_numbers(rows: Sheet) -> bool:
     filled = [cells for row in rows[:200] if (cells := [str(cell) for cell in row if cell is not None])]
-    numeric = sum(len(cells) > 1 and any(map(is_number, cells)) for cells in filled)
+    numeric = sum(len(cells) > 1 and (UNSAVED in cells or any(map(is_number, cells))) for cells in filled)
     return numeric >= 2 and 2 * numeric >= len(filled)
 
 

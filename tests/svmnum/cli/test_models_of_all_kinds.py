@@ -2,6 +2,7 @@
 
 import bz2
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.datasets import dump_svmlight_file, make_blobs
 from sklearn.svm import SVC
 
 CASES = json.loads((Path(__file__).parents[2] / "cases" / "files.json").read_text())
+EXPORTS = json.loads((Path(__file__).parents[2] / "cases" / "exports.json").read_text())
 LINE = "x,y\n" + "".join(f"{k},{'abcd'[k // 3]}\n" for k in range(12))
 
 
@@ -26,6 +28,33 @@ def test_the_cases(run, case):
         assert (result["n"], result["p"]) == (case["n"], case["p"])
         assert result["objective"] == pytest.approx(case["objective"], abs=1e-8)
         assert len(run(f"predict model.json {case['name']}").out.split()) == case["n"]
+
+
+@pytest.mark.parametrize("case", EXPORTS, ids=lambda case: case["name"])
+def test_the_exports(run, case):
+    Path("data").write_text(case["text"])
+    if "train" in case:
+        Path("train").write_text(case["train"])
+        run("fit train -o model.json")
+        assert "--label" in run("predict model.json data", status=2).err
+    elif case.get("or_refused"):
+        assert re.search("several values in one cell|--header", run("fit data", *case["flags"], status=2).err)
+    else:
+        out, err = run("fit data --json -o model.json", *case["flags"])
+        result = json.loads(out)
+        assert case.get("stderr_has", "") in err
+        if "n" in case:
+            assert [result[k] for k in ("n", "p", "objective")] == pytest.approx(
+                [case[k] for k in ("n", "p", "objective")]
+            )
+        assert "of 6 labelled rows" in run("predict model.json data").err
+
+
+def test_an_unknown_label_counts_as_a_mistake(run):
+    Path("train").write_text("u,y\n1,a\n9,b\n")
+    Path("test").write_text("u,y\n1,a\n9,c\n9,?\n")
+    run("fit train -o model.json")
+    assert "right on 1 of 2 labelled rows (50.00%)" in run("predict model.json test").err
 
 
 @pytest.mark.parametrize("classes", [2, 4])

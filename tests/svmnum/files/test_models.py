@@ -27,9 +27,11 @@ def test_the_sample_of_version_1_opens():
     assert model.columns == Columns(2, ("a", "b"), "kind", 2, None)
 
 
-def test_what_version_1_can_hold_is_written_as_it_was(tmp_path):
+def test_version_1_is_saved_again_as_version_2_with_nothing_lost(tmp_path):
     load_model(SAMPLE).save(tmp_path / "model.json")
-    assert (tmp_path / "model.json").read_text() == SAMPLE.read_text()
+    old, new = (json.loads(path.read_text()) for path in (SAMPLE, tmp_path / "model.json"))
+    assert new.pop("columns").items() >= old.pop("columns").items()
+    assert new == old | {"version": 2, "kernel": None}
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -72,22 +74,22 @@ def changed(sample=SAMPLE, **fields):
         ("[" * 100_000, "not valid JSON"),
         ("[1]", "not a svmnum model"),
         (changed(version=3), "version 3, newer"),
-        (changed(version="1"), '"version" is not valid'),
-        (changed(theta=[]), '"theta" is not valid'),
-        (changed(theta=[1, "2"]), '"theta" is not valid'),
-        (changed(theta=[1, math.nan]), '"theta" is not valid'),
-        (changed(theta=[1, 10**400]), '"theta" is not valid'),
+        (changed(version="1"), "version"),
+        (changed(theta=[]), "count"),
+        (changed(theta=[1, "2"]), r"theta\[1]"),
+        (changed(theta=[1, math.nan]), r"theta\[1]"),
+        (changed(theta=[1, 10**400]), r"theta\[1]"),
         (changed(theta=[1]), '"names" is not valid'),
-        (changed(theta0=True), '"theta0" is not valid'),
+        (changed(theta0=True), "theta0"),
         (changed(classes=["a", "a"]), '"classes" is not valid'),
         (changed(SECOND, theta0=[1, 2]), '"theta0" is not valid'),
         (changed(SECOND, beta=[[1], [2], [3]]), '"beta" is not valid'),
-        (changed(SECOND, kernel={"name": "print"}), '"name" is not valid'),
+        (changed(SECOND, kernel={"name": "print"}), "kernel.name"),
         (changed(SECOND, support_vectors=[[1], [2]]), '"support_vectors" is not valid'),
         (changed(SECOND, support_vectors={"starts": [0, 1], "indices": [3], "values": [1]}), '"indices" is not valid'),
         (changed(SECOND, support_vectors={"starts": [0, 2], "indices": [0], "values": [1]}), '"starts" is not valid'),
         (SECOND.read_text().replace('[[1, ["blue"', '[[2, ["blue"'), '"categories" is not valid'),
-        (changed(columns={}), '"names" is missing'),
+        (changed(columns={}), "missing .*names"),
     ],
     ids=lambda value: value[:20],
 )

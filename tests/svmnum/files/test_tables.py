@@ -83,7 +83,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content, names)
     data = read(content)
     assert data.X.tolist() == X
     assert data.y.tolist() == [-1, 1, -1, 1]
-    assert (data.classes.negative, data.classes.positive) == ("café", "dog")
+    assert data.classes.labels == ("café", "dog")
     assert data.columns.names == names
 
 
@@ -126,8 +126,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content, names)
         (CLEAN + '1,2,"dog\n', "line 6: a quote is never closed"),
         (CLEAN + "1,2\0005,dog\n", "line 6 holds a NUL"),
         (CLEAN + "\0" * 50, "line 6 holds a NUL"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
-        (CLEAN.encode("utf-16")[:-1], "UTF-16 text but is damaged"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged.*gzip"),
+        (CLEAN.encode("utf-16")[:-1], "is damaged"),
         (b"\xd0\xcf\x11\xe0\0\0", "save it as xlsx"),
     ],
     ids=lambda value: ascii(value)[-40:],
@@ -223,13 +223,13 @@ def test_an_unknown_label_column_gets_the_choices(read, label):
 )
 def test_the_greater_label_is_positive(read, labels, classes):
     data = read("x,y\n" + "".join(f"{k},{label}\n" for k, label in enumerate(labels)))
-    assert (data.classes.negative, data.classes.positive) == classes
+    assert data.classes.labels == classes
 
 
 def test_positive_chooses_the_class_and_joins_the_rest(read):
     assert read(CLEAN, positive="café").y.tolist() == [1, -1, 1, -1]
     data = read(CLEAN + "1,2,eel\n", positive="dog")
-    assert (data.y.tolist(), data.classes.negative) == ([-1, 1, -1, 1, -1], "not dog")
+    assert (data.y.tolist(), data.classes.labels[0]) == ([-1, 1, -1, 1, -1], "not dog")
     assert "the negative class joins 'café', 'eel'" in data.report
     with pytest.raises(DataError, match="'cow' is none of the labels"):
         read(CLEAN, positive="cow")

@@ -1,6 +1,8 @@
 import datetime
 import gzip
 import io
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -58,7 +60,7 @@ def test_a_fault_names_the_row_of_the_sheet(read, row, message):
 
 
 def test_a_damaged_or_empty_workbook_is_refused(read):
-    with pytest.raises(DataError, match="damaged xlsx"):
+    with pytest.raises(DataError, match="damaged"):
         read(workbook(data=TABLE)[:2000])
     with pytest.raises(DataError, match="empty"):
         read(workbook(data=[]))
@@ -71,3 +73,25 @@ def test_a_stray_cell_far_away_does_not_fill_the_memory(read):
     book.save(saved)
     with pytest.raises(DataError, match="limit of 50,000,000 cells"):
         read(saved.getvalue())
+
+
+def rewritten(content, old, new):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(saved, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub(old, new, source.read(name)))
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("value", [b"<v/>", b"", b"<v>0</v>"])
+@pytest.mark.parametrize("header", [[], [["a", "b", "kind"]]])
+def test_formulas_without_saved_values_do_not_vanish(read, header, value):
+    content = workbook(data=[*header, *([k, k % 2, f"=A{k}>2"] for k in range(1, 5))])
+    with pytest.raises(DataError, match=r"column 3.*the formula has no saved value"):
+        read(rewritten(content, rb"<v ?/>|<v></v>", value))
+    assert read(content, ignore=["3"]).X.tolist() == [[1], [2], [3], [4]]
+
+
+def test_formulas_give_their_saved_values(read):
+    content = workbook(data=[[1, "=3+4", "a"], [2, "=3+4", "b"]])
+    assert read(rewritten(content, rb"<v ?/>|<v></v>", b"<v>7</v>")).X.tolist() == [[1, 7], [2, 7]]
