@@ -20,6 +20,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import formulas
 import numpy as np
 import pandas as pd
 import tables
@@ -32,6 +33,7 @@ from derivations.svm import soft_margin_qp, variants
 
 HINGE, LOG = svmnum.fit, partial(svmnum.fit, loss="log")
 RBF, LINEAR = svmnum.KernelSVM().fit, svmnum.LinearSVM().fit
+SVR = formulas.with_rbf(0)["SVR"][1].fit
 BOTH = ["LinearSVC", "ReHLine"]
 text = partial(tables.tf_idf, p=50_000, words=70)
 
@@ -76,6 +78,10 @@ GROWING = {
     },
     "`fit`, hard margin": (partial(fifty_columns, wrong=0), partial(svmnum.fit, C=math.inf)),
     "`fit`, text": (text, HINGE),
+    **{
+        f"{name} as a formula": (formulas.linear_data(name), formulas.LINEAR[name].fit)
+        for name in ("ν-SVM", "SVR", "quantile 0.9", "Huber")
+    },
     "`solve`, soft margin": (fifty_columns, solving(soft_margin_qp, C=1)),
     "`solve`, ν-SVM": (fifty_columns, solving(variants["nu_svm"], nu=0.6)),
 }
@@ -148,8 +154,19 @@ def race(source, solve, peers):
         f"{peer} {duration(seconds)} ({objective(peer, model, X, y) / optimum - 1:.0e})"
         for peer, seconds, model in zip(peers, theirs, models, strict=True)
     ]
-    ratio = min(theirs) / ours
-    return duration(ours), f"{gap:.0e}", ", ".join(cells), f"{ratio:.{(ratio < 10) + (ratio < 1)}f}×"
+    return duration(ours), f"{gap:.0e}", ", ".join(cells), speed_up(min(theirs) / ours)
+
+
+def speed_up(ratio):
+    return f"{ratio:.{(ratio < 10) + (ratio < 1)}f}×"
+
+
+def formula(make, model, peer):
+    X, y = make()
+    model.fit(X[:200], y[:200])  # a problem is derived when it is first met
+    (ours, theirs), _ = timed([model.fit, peer.fit], X, y)
+    name = type(getattr(peer, "model", peer)).__name__
+    return duration(ours), f"{model.gap_:.0e}", f"{name} {duration(theirs)}", speed_up(theirs / ours)
 
 
 def growth(make, solve):
@@ -170,13 +187,13 @@ def million():
     return whole, result.gap, f"{notes}; extra memory {peak / X.nbytes:.2f} of X"
 
 
-def many_kernel_rows(clock):
+def many_kernel_rows(clock, make, n, solve):
     """For a process of its own, whose peak memory is then this fit's."""
     warnings.simplefilter("error", svmnum.AccuracyWarning)
-    X, y = tables.gaussians(100_000, 10)
-    RBF(X[:600], y[:600])  # imports, and numba's loops
+    X, y = make(n, 10)
+    solve(X[:2000], y[:2000])  # imports, and numba's loops
     start = clock()
-    model = RBF(X, y)
+    model = solve(X, y)
     seconds, note = clock() - start, f"{len(model.support_):,} support vectors"
     if sys.platform == "linux":
         peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
@@ -184,9 +201,9 @@ def many_kernel_rows(clock):
     return seconds, model.gap_, note
 
 
-def in_a_new_process(function):
+def in_a_new_process(function, *arguments):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, [clock])
+        return pool.apply(function, [clock, *arguments])
 
 
 def one_hot_at_high_cost(unscaled):
@@ -196,7 +213,8 @@ def one_hot_at_high_cost(unscaled):
 
 LARGE = {
     "1,000,000 × 50": (million,),
-    "100,000 × 10, RBF": (in_a_new_process, many_kernel_rows),
+    "100,000 × 10, RBF": (in_a_new_process, many_kernel_rows, tables.gaussians, 100_000, RBF),
+    "SVR as a formula, 50,000 × 10, RBF": (in_a_new_process, many_kernel_rows, tables.curved_targets, 50_000, SVR),
     "one-hot 20,000 × 1,600, C = 100": (one_hot_at_high_cost, False),
     "one-hot 20,000 × 1,600 with age and income unscaled, C = 100": (one_hot_at_high_cost, True),
 }
@@ -221,6 +239,7 @@ def sweep(make, least, greatest, solve):
 # name: (its entries, what makes a row's cells from one, the titles of the columns)
 PARTS = {
     "races": (RACES, race, ("data", "svmnum", "its gap", "peers: time (excess over the optimum)", "speed-up")),
+    "formulas": (formulas.FORMULAS, formula, ("formula and data", "svmnum", "its gap", "peer", "speed-up")),
     "growth": (GROWING, growth, ("solver", "10,000 rows", "100,000 rows", "ratio")),
     "large": (LARGE, large, ("data", "time", "gap", "also")),
     "sweeps": (
@@ -234,7 +253,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path(), metavar="FOLDER")
     parser.add_argument(
-        "--only", nargs="+", default=[""], metavar="TEXT", help="part of races/, growth/, large/ or sweeps/ + a name"
+        "--only",
+        nargs="+",
+        default=[""],
+        metavar="TEXT",
+        help="part of races/, formulas/, growth/, large/ or sweeps/ + a name",
     )
     parser.add_argument("--cpu", action="store_true", help="measure CPU time, which other work disturbs less")
     parser.add_argument("--each", action="store_true", help="also print each time of a sweep")

@@ -70,3 +70,15 @@ def scattered(n, p, density, seed=0):
     rng = np.random.default_rng(seed)
     X = sparse.random_array((n, p), density=density, format="csr", rng=rng, data_sampler=rng.standard_normal)
     return X, labels(X @ rng.standard_normal(p), rng)
+
+
+def linear_targets(n, p, seed=0):
+    """Gaussian columns, and a linear function of them plus noise with heavy tails."""
+    X, rng = gaussians(n, p, seed=seed)[0], np.random.default_rng(seed + 1)
+    return X, X @ rng.standard_normal(p) + rng.standard_t(3, n)
+
+
+def curved_targets(n, p, seed=0):
+    """Gaussian columns, and a smooth function of the first three plus normal noise."""
+    X, rng = gaussians(n, p, seed=seed)[0], np.random.default_rng(seed + 1)
+    return X, np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] / 2 + 0.3 * rng.standard_normal(n)

@@ -2,10 +2,10 @@
 
 from derivations.claim import Claim
 from derivations.proof.verdict import Checkable
-from derivations.svm.certificate import COMBINATION, quadratic_program_of, tangent_problem
+from derivations.svm.certificate import COMBINATION, tangent_problem
 from derivations.svm.claims.phrases import Pitfall
 from derivations.svm.kernels import EXPANSION
-from derivations.svm.losses import LOSSES, slack_step
+from derivations.svm.losses import LOSSES, slack_problem, slack_step
 from derivations.svm.notation import MARGIN, PENALTY, hinge, margin
 from derivations.transforms.duality.dual import Dual
 
@@ -25,7 +25,7 @@ def _unpriced(theta: str, theta0: str) -> str:
 
 TRUE: dict[str, Checkable] = {
     **{f"weighted_{name}_qp": slack_step(loss, weighted=True) for name, loss in with_a_qp.items()},
-    **{f"weighted_{name}_dual": Dual(quadratic_program_of(loss), {}) for name, loss in with_a_qp.items()},
+    **{f"weighted_{name}_dual": Dual(slack_problem(loss, weighted=True), {}) for name, loss in with_a_qp.items()},
     "tangents_bound_the_risk": Claim(
         f"{PENALTY} + sum(L[i]) >= {tangent_problem.objective}",
         [*tangent_problem.constraints.values(), f"L[i] >= h[i] + s[i] * (t[i] - {MARGIN})"],
