@@ -105,7 +105,7 @@ def _on_the_gram_matrix(task: Task[Rows]) -> tuple[Iterate, float, float]:
     K = K if len(listed.row) == task.size else K.take(listed.row, 0).take(listed.row, 1)
     beta = listed.start(listed.targets)
     if task.size <= small.MOST_ROWS:
-        beta, miss = small.solve(K, beta, listed.targets - K @ beta, listed.limits)
+        beta, miss = small.solve(K, beta, listed.targets - K @ beta, listed.limits, 1.2 * X.shape[1] < task.size)
     else:
         beta, miss = pairs.ascend(K, beta, listed.targets - K @ beta, listed.limits, search.EXACT, X.shape[1])
     return search.start_from(task, beta, listed), miss, EPS * K.diagonal().max() * np.abs(beta).sum()
