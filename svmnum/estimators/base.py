@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ class Estimator(BaseEstimator):
     """It takes dense or sparse rows, and is fitted once it has a gap."""
 
     _takes_objects = False
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        return super()._get_param_names()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "gap_")
@@ -79,6 +85,10 @@ def checked_rows(model: Estimator, X: Any, reset: bool) -> Any:
         for name in ("n_features_in_", "feature_names_in_"):
             model.__dict__.pop(name, None)
         return X if isinstance(X, np.ndarray) or getattr(X, "ndim", 1) == 2 else list(X)
+    if reset and type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size:
+        model.__dict__.pop("feature_names_in_", None)  # scikit-learn's own checks take as long as a small fit
+        model.n_features_in_ = X.shape[1]
+        return inputs.as_matrix(X)
     inputs.require_unmasked(X, "X")
     try:
         rows = validate_data(model, X, accept_sparse="csr", dtype=np.float64, reset=reset)
@@ -103,7 +113,8 @@ def checked_labels(model: Classifier, y: Any, rows: Any) -> np.ndarray:
     try:
         if not (isinstance(y, np.ndarray) and y.ndim == 1):
             y = column_or_1d(y, warn=True)
-        if y.dtype.kind not in "biu":  # whole numbers are always labels, and this check is slow
+        is_whole = y.dtype.kind in "biu" or (y.dtype.kind == "f" and np.isfinite(y).all() and not (y % 1).any())
+        if not is_whole:  # whole numbers are always labels, and this check is slow
             assert_all_finite(y, input_name="y")
             check_classification_targets(y)
     except (ValueError, TypeError) as error:

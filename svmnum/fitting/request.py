@@ -15,7 +15,7 @@ from derivations.svm.margin import hard_margin_qp
 from svmnum.errors import DataError
 from svmnum.fitting.recognition.posed import Posed, RowEvaluator
 from svmnum.fitting.tuned import Points, guesses, task_of
-from svmnum.numeric import inputs, threads
+from svmnum.numeric import inputs
 from svmnum.numeric.kernels import Gram
 from svmnum.solvers.box.task import AnyTask
 
@@ -63,8 +63,7 @@ def as_loss(loss: str | Loss) -> Loss:
 def read_request(X: Any, y: Any, C: float, loss: str | Loss, sample_weight: Any) -> Request:
     """X is the user's table, or inner products that are checked already."""
     C, loss = inputs.as_positive(C, "C", infinite=True), as_loss(loss)
-    with threads.suited_to(0):  # a thread that is woken for this one product would spin through all of a small fit
-        points = X if isinstance(X, Gram) else inputs.as_matrix(X)
+    points = X if isinstance(X, Gram) else inputs.as_matrix(X)
     signs, classes = inputs.as_labels(y, len(points) if isinstance(points, Gram) else points.shape[0])
     weights = inputs.as_weights(sample_weight, len(signs), signs)
     kept = None if weights.all() else np.flatnonzero(weights)

@@ -36,7 +36,6 @@ from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import Matrix
 from svmnum.numeric.kernels import Explicit, Gram
 from svmnum.numeric.mixed import Mixed
-from svmnum.qp.tensors import apply
 from svmnum.solvers.box import routes
 from svmnum.solvers.box.ramps import Ramps, total
 from svmnum.solvers.box.rows import KernelRows, Rows
@@ -56,10 +55,10 @@ class Endless(DataError):
 
 
 class _Checks(NamedTuple):
-    """A Problem in inner products: its objective, each comparison with its guard, and the names in them."""
+    """A Problem in inner products: its objective, the excess and the size of each comparison, and its names."""
 
     objective: Tree
-    comparisons: list[tuple[Tree | None, Tree]]
+    comparisons: list[tuple[Tree, Tree]]
     names: set[str]
 
 
@@ -241,7 +240,12 @@ def _checks(problem: Problem) -> _Checks:
     vector = next((name for name in problem.variables if problem.shapes[name].length), "")
     objective, *constraints = (in_products(each, vector) for each in (problem.objective, *problem.constraints.values()))
     moving = (*problem.variables, SCORE, SQUARE)
-    parts = [part for constraint in constraints for part in comparisons(constraint, moving)]
+    parts = []
+    for guard, comparison in (part for constraint in constraints for part in comparisons(constraint, moving)):
+        left, right = comparison.left, comparison.right
+        excess = t.Add(right, t.Neg(left)) if comparison.op == ">=" else t.Add(left, t.Neg(right))
+        excess = t.Abs(excess) if comparison.op == "==" else excess
+        parts.append((excess if guard is None else t.Cases(guard, excess, t.ZERO), t.Add(t.Abs(left), t.Abs(right))))
     return _Checks(objective, parts, {*shapes(objective, *constraints)})
 
 
@@ -253,15 +257,9 @@ def _require_agreement(checks: _Checks, at: RowEvaluator, task: AnyTask, best: E
     miss = abs(at.scalar(checks.objective).array / factor - primal.objective)
     is_fine = miss <= _AGREED * abs(primal.objective) + 4 * primal.doubt
     is_fine = is_fine or miss <= _AGREED * primal.square + leeway_of_costs(task, primal, noise)
-    if isinstance(task, SmoothTask):  # as it is written, exp may overflow, and log(1 + ...) rounds beside 1
-        is_fine = is_fine or not np.isfinite(miss) or miss <= 8 * EPS * task.cost.sum()
-    for guard, comparison in checks.comparisons:
-        left, right = (
-            at.scalar(t.Cases(guard, side, t.ZERO) if guard is not None else side)
-            for side in (comparison.left, comparison.right)
-        )
-        excess = apply(np.subtract, left, right).array * (-1 if comparison.op == ">=" else 1)
-        worst = np.max(np.abs(excess) if comparison.op == "==" else excess)
-        is_fine &= worst <= noise or worst <= _AGREED * (np.abs(left.array).max() + np.abs(right.array).max() + terms)
+    is_fine = is_fine or (isinstance(task, SmoothTask) and not np.isfinite(miss))  # exp may overflow on the way
+    for excess, size in checks.comparisons:
+        worst = at.scalar(excess).array.max()
+        is_fine &= worst <= noise or worst <= _AGREED * (at.scalar(size).array.max() + terms)
     if not is_fine:
         raise Unrecognised("the tuned solvers' model does not agree with its formulas")

@@ -13,10 +13,12 @@ import sympy
 
 from derivations.language import terms as t
 from derivations.language.calls import meaning
+from derivations.language.trees import free_indices, is_vector, subtrees
 
 _FOLDS = {t.Add: operator.add, t.Mul: operator.mul, t.Div: operator.truediv, t.Pow: operator.pow, t.Or: operator.or_}
 _FOLDS |= {t.RealPow: operator.pow, t.Max: np.maximum, t.Min: np.minimum, t.And: operator.and_, t.Chain: operator.and_}
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
+_PLAIN = sympy.Rational, sympy.Symbol, t.Item, t.Sum, t.Call, t.Compare, t.Cases
 _GREATEST_POWER = 1e30  # beyond which even mpmath's exp takes too long
 
 
@@ -32,6 +34,19 @@ def values(tree: t.Tree, thorough: bool = True, /, **names: np.ndarray | float) 
             except (ArithmeticError, TypeError):
                 result[row] = np.nan
     return result if np.ndim(result) else np.full(np.broadcast(*names.values()).shape, result)
+
+
+@lru_cache(maxsize=4096)
+def by_rows(tree: t.Tree) -> Callable[[Mapping[str, Any]], Any] | None:
+    """As a function of numpy's scalars and arrays by name, if each part of it is one number or one for each row."""
+    for node in subtrees(tree):
+        is_plain = type(node) in (*_FOLDS, *_FUNCTIONS) or isinstance(node, _PLAIN)
+        indices = node.indices if isinstance(node, t.Item) else [node.index] if isinstance(node, t.Sum) else []
+        if not is_plain or indices[1:] or any(index.args or t.size_of(index) != "n" for index in indices):
+            return None
+        if is_vector(node) or len(free_indices(node)) > (not isinstance(node, t.Sum)):
+            return None
+    return _function(tree)
 
 
 def _exp(power: Any) -> Any:
@@ -52,6 +67,11 @@ def _function(tree: t.Tree) -> Callable[[Mapping[str, Any]], Any]:
             return lambda _: number
         case sympy.Symbol():
             return operator.itemgetter(tree.name)
+        case t.Item(family):
+            return operator.itemgetter(family.name)
+        case t.Sum(body):
+            summand = _function(body)
+            return lambda names: each.sum() if (each := summand(names)).ndim else each * names["n"]
         case t.Call():
             return _function(meaning(tree))
         case t.Compare(left, op, right):
@@ -69,4 +89,5 @@ def _function(tree: t.Tree) -> Callable[[Mapping[str, Any]], Any]:
         return lambda v: np.where(c, then(v), otherwise(v)) if np.ndim(c := condition(v)) else parts[2 - bool(c)](v)
     if type(tree) in _FUNCTIONS:
         return lambda names: _FUNCTIONS[type(tree)](parts[0](names))
-    return lambda names: reduce(_FOLDS[type(tree)], (part(names) for part in parts))
+    fold = _FOLDS[type(tree)]
+    return reduce(lambda left, right: lambda names: fold(left(names), right(names)), parts)

@@ -31,8 +31,8 @@ def as_matrix(X: Any, name: str = "X") -> Matrix:
         warn_if_rounded(X, rows, name)
         return rows
     with np.errstate(all="ignore"):
-        row_sums = table @ np.ones(table.shape[1])  # far quicker than isfinite, and needs no n × p mask
-    if not np.isfinite(row_sums).all():
+        total = np.einsum("ij->", table)  # far quicker than isfinite; it needs no n × p mask and wakes no thread
+    if not math.isfinite(total):
         _require_finite(table, name)
     warn_if_rounded(X, table, name)
     return table

@@ -14,19 +14,19 @@ from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 _WORTH_THREADS = 10**10  # multiplications in the largest product
 _NOTICED = 10**10  # multiplications that take long enough for Ctrl-C to seem ignored
 _Result = TypeVar("_Result")
 
-# The limit holds for the whole process, and only the thread that set it can lift it. So one thread at a time owns it.
-_owner = threading.RLock()
+# The limit holds for the whole process, and is lifted by whoever set it. So one block at a time owns it.
+_owner = threading.Lock()
 
 
 @cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
+def _libraries() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -35,10 +35,15 @@ def suited_to(work: float) -> Iterator[None]:
     if work >= _WORTH_THREADS or not _owner.acquire(blocking=False):
         yield
         return
-    try:
-        with _controller().limit(limits=1, user_api="blas"):
-            yield
+    counts: list[tuple[LibController, int]] = []
+    try:  # `threadpool_limits` would also describe each library, which takes a tenth of a small fit
+        counts = [(library, library.num_threads) for library in _libraries()]
+        for library, _ in counts:
+            library.set_num_threads(1)
+        yield
     finally:
+        for library, count in counts:
+            library.set_num_threads(count)
         _owner.release()
 
 

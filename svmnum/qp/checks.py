@@ -112,28 +112,39 @@ def _require_labels(problem: Problem, classes: tuple[Any, Any]) -> None:
 
 
 def _require_given(problem: Problem, evaluator: Evaluator) -> None:
-    for condition in (
-        part for whole in problem.given for part in ([whole] if isinstance(whole, t.Word) else conjuncts(whole))
-    ):
+    for condition, names in _assumed(problem):
         if isinstance(condition, t.Semidefinite):
             require_semidefinite(evaluator.values[condition.family.name], condition.family.name)
-        elif shapes(condition).keys() <= evaluator.values.keys() and (where := _failure(condition, evaluator)):
+        elif names <= evaluator.values.keys() and (where := _failure(condition, evaluator)):
             raise DataError(f"the problem assumes {condition}, which fails for {where}")
 
 
 def _require_defined(problem: Problem, evaluator: Evaluator) -> None:
-    for formula in (problem.objective, *problem.constraints.values()):
-        for term, condition, needed in requirements(formula):
-            if needed and shapes(condition).keys() <= evaluator.values.keys() and _failure(condition, evaluator):
-                usual: dict[str, Tree] = {}  # a requirement has fresh indices, which the user never wrote
-                for name, size in free_sizes(condition).items():
-                    usual[name] = fresh_index(size, {*problem.shapes, *map(str, usual.values())})
-                raise not_finite(reindex(term, usual), f"for {_failure(reindex(condition, usual), evaluator)}")
+    for term, condition, names in _needed(problem):
+        if names <= evaluator.values.keys() and _failure(condition, evaluator):
+            usual: dict[str, Tree] = {}  # a requirement has fresh indices, which the user never wrote
+            for name, size in free_sizes(condition).items():
+                usual[name] = fresh_index(size, {*problem.shapes, *map(str, usual.values())})
+            raise not_finite(reindex(term, usual), f"for {_failure(reindex(condition, usual), evaluator)}")
+
+
+@lru_cache(maxsize=256)
+def _assumed(problem: Problem) -> list[tuple[Tree, set[str]]]:
+    parts = (part for whole in problem.given for part in ([whole] if isinstance(whole, t.Word) else conjuncts(whole)))
+    return [(part, set(shapes(part))) for part in parts]
+
+
+@lru_cache(maxsize=256)
+def _needed(problem: Problem) -> list[tuple[Tree, Tree, set[str]]]:
+    found = (need for formula in (problem.objective, *problem.constraints.values()) for need in requirements(formula))
+    return [(term, condition, set(shapes(condition))) for term, condition, needed in found if needed]
 
 
 def _failure(condition: Tree, evaluator: Evaluator) -> str | None:
     """In words, a place where the condition is false."""
     indices = [t.index(*pair) for pair in free_sizes(condition).items()]
+    if not indices and evaluator.scalar(condition).array:
+        return None
     first = next((batch.min() for batch in evaluator.where(t.Not(condition), indices) if len(batch)), None)
     if first is None:
         return None

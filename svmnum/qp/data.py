@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Data:
         self.sizes: dict[str, int] = {}
         self.classes: tuple[Any, Any] | None = None
         self._sources: dict[str, str] = {}
-        named = shapes(*formulas)
+        named, needed = _names_and_sizes(*formulas)
         if "x" in arguments:
             self.values["x"] = arguments["x"] if is_gram else as_matrix(arguments["x"])
             self._learn(("n", "p"), self.values["x"].shape, "gram" if is_gram else "X")
@@ -52,8 +53,7 @@ class Data:
             self._read_size(size, given[size])
         lookups = {name: shape.symbol.size for name, shape in named.items() if isinstance(shape.symbol, t.Lookup)}
         self._read_lookups({name: size for name, size in lookups.items() if name in self.values})
-        used = [formula for formula in formulas if not isinstance(formula, t.Word)]
-        if unknown := [size for size in sizes(*used) if size not in self.sizes]:
+        if unknown := [size for size in needed if size not in self.sizes]:
             size = unknown[0]
             raise DataError(f"nothing that was passed gives {_MEANINGS.get(size, f'the size {size}; pass {size}=...')}")
 
@@ -121,6 +121,11 @@ class Data:
                     f"{(used != np.arange(len(used))).argmax()}. Count from 0 and without gaps, as np.unique("
                     f"{names[0]}, return_inverse=True)[1] does, or pass {size}=... if a class is meant to be empty"
                 )
+
+
+@lru_cache(maxsize=256)
+def _names_and_sizes(*formulas: Tree) -> tuple[dict[str, Shape], list[str]]:
+    return shapes(*formulas), sizes(*(formula for formula in formulas if not isinstance(formula, t.Word)))
 
 
 def require_semidefinite(matrix: Matrix, name: str) -> None:

@@ -241,9 +241,10 @@ class Evaluator:
         return self.at({name: values for name, values in self.listed.items() if name != index.name})
 
     def _compare(self, left: Any, op: str, right: Any) -> Any:
-        if op in ("<", ">", "!=") or not self.rounding:
-            return _COMPARISONS[op](left, right)
-        return _COMPARISONS[op](left, right) | np.isclose(left, right, rtol=self.rounding, atol=0)
+        exactly = _COMPARISONS[op](left, right)
+        if op in ("<", ">", "!=") or not self.rounding or np.all(exactly):
+            return exactly
+        return exactly | np.isclose(left, right, rtol=self.rounding, atol=0)
 
     def _summands(self, body: Tree, index: Tree) -> tuple[Self, list[Tree]]:
         """The evaluator for a sum's body, which lists its support, and the other indices that it lists."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from sympy import Symbol
 
 from derivations.language import terms as t
 from derivations.language.terms import Tree
-from derivations.language.trees import is_vector, rebuilt, shapes
+from derivations.language.trees import free_indices, is_vector, rebuilt, shapes
 from derivations.proof.algebra.writing import added, multiplied
 from derivations.transforms.loss import Loss
+from svmnum.numeric.formulas import by_rows
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.program import value_of
 from svmnum.qp.tensors import Tensor
@@ -65,10 +66,15 @@ class Posed(NamedTuple):
 class RowEvaluator(Evaluator):
     """Quicker where most terms are one number, or a whole array with one number a row."""
 
+    @cached_property
+    def _names(self) -> dict[str, Any]:
+        known = {**self.sizes, **self.values}
+        return {name: own if getattr(own, "shape", ()) else np.float64(own) for name, own in known.items()}
+
     def scalar(self, tree: Tree) -> Tensor:
-        if type(tree) is t.Item and len(args := tree.args) == 2 and not args[1].args and not self.listed:
-            return Tensor(self.values[args[0].name], (args[1].name,))
-        return super().scalar(tree)
+        if self.listed or not (function := by_rows(tree)):
+            return super().scalar(tree)
+        return Tensor(array := function(self._names), _axes(tree) if array.ndim else ())
 
     def variable(self, term: Tree, indices: tuple[Tree, ...]) -> Any:
         """A float, or an array over the indices."""
@@ -77,6 +83,9 @@ class RowEvaluator(Evaluator):
         return (
             value_of(self, term, indices, tuple(map(t.size_of, indices))) if indices[1:] else self.array(term, indices)
         )
+
+
+_axes = lru_cache(maxsize=4096)(lambda tree: tuple(free_indices(tree)))
 
 
 def shrunk(numbers: Any) -> Any:
