@@ -76,11 +76,16 @@ def with_flags(complaint: Exception | str) -> str:
 
 def _text(path: str, name: str) -> str:
     from derivations.decoding import decoded
+    from svmnum.files.source import unpacked
 
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise DataError(f"{name} is too long for one problem; put only its formula in the file")
+    try:
+        data = unpacked(data, _MAX_BYTES)
+    except DataError as error:
+        raise DataError(f"{name} {error}") from error
     if (text := decoded(data)) is None:
         raise DataError(f"{name} is not text; save it in UTF-8")
     return text

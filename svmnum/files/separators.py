@@ -104,16 +104,18 @@ def without_doubled_tabs(text: bytes, notes: list[str]) -> bytes:
 
 def without_counts(text: bytes, separator: str, notes: list[str]) -> bytes:
     """Blank a first line that gives the numbers of rows and columns, as in scikit-learn's files, if it is no row."""
-    counts = re.match(rb"\s*(\d{1,12})(?:[\t ,;|]+(\d{1,9}))?(?:[\t ,;|]*$|(?(2)[\t ,;|].*|(?!)))", text, re.MULTILINE)
+    counts = re.match(rb'\s*"?(\d{1,12})(?:[\t ,;|"]+(\d{1,9})[\t ,;|"].*|[\t ,;|"]+(\d{1,9})|[\t ,;|"]*)$', text, re.M)
     if not counts or len(sample := first_records(text, separator)) < 3:
         return text
     (line, first), last = sample[0], sample[-1][1]
     width = filled_length(last)
     pairs = zip(first, last, strict=False)
     has_words = any(is_number(below) and not (is_number(cell) or is_missing(cell)) for cell, below in pairs)
-    if (filled_length(first) == width and not has_words) or int(counts[2] or width) not in (width - 1, width):
+    has_label = not is_number(first[-1]) or any(cells[-1] == first[-1] for _, cells in sample[1:])
+    may_be_row = filled_length(first) == width and not has_words and (width == 1 or (has_label and len(sample) < 20))
+    if may_be_row or int(counts[2] or counts[3] or width) not in (width - 1, width):
         return text
-    rows = sum(map(bool, map(bytes.strip, io.BytesIO(text)))) - 1
+    rows = sum(bool(row.strip(b'\t\n ,;|"')) for row in io.BytesIO(text)) - 1
     if int(counts[1]) != rows - (any(map(is_number, last)) and not any(map(is_number, sample[1][1]))):
         return text
     notes.append(f"skipped line {line}, which counts the rows and columns")

@@ -26,8 +26,8 @@ def read_bytes(path: str | Path) -> bytes:
 
 def unpacked(raw: bytes, limit: int, layers: int = _MOST_LAYERS) -> bytes:
     """The one file that is packed in these bytes, or the bytes themselves if they are a workbook or not packed."""
-    if not re.search(rb"[\0-\x08]", raw[:512]):  # plain text need not wait for the import
-        return raw
+    if raw.startswith((codecs.BOM_LE, codecs.BOM_BE)) or not re.search(rb"[\0-\x08]", raw[:512]):
+        return raw  # plainly text, which need not wait for the import
     import archivey
 
     too_large = DataError(f"unpacks to more than the limit of {limit:,} bytes")

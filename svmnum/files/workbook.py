@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import warnings
-import zipfile
 from decimal import Decimal
 from itertools import product
 from typing import Any
@@ -39,12 +38,14 @@ def workbook_text(raw: bytes, notes: list[str]) -> bytes:
 
 
 def _data_sheet(raw: bytes, notes: list[str]) -> Sheet:
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
-    book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
+    reader = ExcelReader(io.BytesIO(raw), read_only=True, data_only=True)
+    reader.read()
+    book, paths = reader.wb, {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for holds_table, sheet in product((_holds_numbers, _holds_words), visible):
-        rows = _cells(sheet, _unsaved_formulas(raw, sheet))
+        rows = _cells(sheet, _unsaved_formulas(reader.archive, paths[sheet.title]))
         if len(visible) == 1 or holds_table(rows):
             if others := [quoted(other.title) for other in book.worksheets if other is not sheet]:
                 notes.append(f"took the sheet {quoted(sheet.title)}, and not {listed(others)}")
@@ -52,13 +53,12 @@ def _data_sheet(raw: bytes, notes: list[str]) -> Sheet:
     raise DataError("no sheet holds a table")
 
 
-def _unsaved_formulas(raw: bytes, sheet: Any) -> dict[int, list[int]]:
+def _unsaved_formulas(archive: Any, path: str) -> dict[int, list[int]]:
     """By row, the columns whose formula was written by a program and never worked out."""
     from openpyxl.utils import coordinate_to_tuple
 
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        xml = archive.read(sheet._worksheet_path)
-        is_stale = any(b'fullCalcOnLoad="1"' in archive.read(n) for n in archive.namelist() if "workbook.xml" in n)
+    xml = archive.read(path)
+    is_stale = any(b'fullCalcOnLoad="1"' in archive.read(name) for name in archive.namelist() if "workbook.xml" in name)
     formulas = _FORMULA.findall(xml) if b"f>" in xml else []
     are_placeholders = is_stale and all(value == b"0" for _, _, value in formulas)  # as XlsxWriter leaves them
     unsaved: dict[int, list[int]] = {}

@@ -151,7 +151,7 @@ def test_doubled_tabs_align_unless_they_hold_a_missing_cell(read):
         read(text + "7\t\t1\n")
 
 
-@pytest.mark.parametrize("top", ["6,2,low,high", "6,2", "6 3", "6", "6,2,2,0", "6,2\nu,v,kind"])
+@pytest.mark.parametrize("top", ["6,2,low,high", "6,2", "6 3", "6", "6,2,2,0", "6,2,2", '"6","2"', "6,2\nu,v,kind"])
 def test_a_first_line_of_counts_is_skipped(read, top):
     data = read(f"{top}\n{BODY}")
     assert (data.X.tolist(), data.report[2]) == (X, "skipped line 1, which counts the rows and columns")
