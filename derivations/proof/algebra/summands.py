@@ -121,13 +121,13 @@ class Summand:
             if index.name not in used:
                 return replace(rest, factors=((t.count_of(size_of(index)), 1), *rest.factors)).settled()
             for guard in result.guards:
-                if (value := _pinned(guard, index)) is not None:
+                if (value := pinned(guard, index)) is not None:
                     others = tuple(each for each in rest.guards if each != guard)
                     return replace(rest, guards=others)._reindexed({index.name: value}).settled()
         return result
 
 
-def _pinned(guard: Tree, index: Symbol) -> Tree | None:
+def pinned(guard: Tree, index: Symbol) -> Tree | None:
     """The one value that the guard leaves for the index."""
     if isinstance(guard, t.CompareIndices) and guard.op == "==":
         for one, other in ((guard.left, guard.right), (guard.right, guard.left)):

@@ -47,6 +47,10 @@ def minus(left: Tree, right: Tree) -> Tree:
     return t.Add(left, t.Neg(right))
 
 
+def zero(term: Tree, op: str = "==") -> Tree:
+    return t.Compare(term, op, t.ZERO)
+
+
 def terms_of(tree: Tree) -> tuple[Tree, ...]:
     return tree.args if isinstance(tree, t.Add) else () if tree == 0 else (tree,)
 

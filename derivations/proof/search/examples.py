@@ -5,8 +5,9 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import reduce
-from itertools import product
+from itertools import islice, product
 from operator import getitem
 from typing import Any
 
@@ -18,10 +19,10 @@ from derivations.language.terms import Tree
 from derivations.language.trees import shapes, sizes, subtrees
 from derivations.proof.core.context import with_meanings
 from derivations.proof.core.evaluator import Instance
-from derivations.proof.core.logic import negation
+from derivations.proof.core.logic import all_of, any_of, compare, negation
 from derivations.proof.core.normal import formula, normal, requirements
 from derivations.proof.core.obligations import Goal
-from derivations.proof.core.polynomial import Atom, TooLarge
+from derivations.proof.core.polynomial import Atom, Poly, TooLarge, open_atoms
 from derivations.proof.core.solver import Answer, Budget, solve
 from derivations.proof.search.expansion import Cell, Expansion
 from derivations.proof.search.tactics import LIGHT, MEDIUM
@@ -30,7 +31,8 @@ from derivations.proof.search.transcendental import transcendental_instances
 _SMALL = [(1, 1), (2, 1), (1, 2), (2, 2), (3, 1)]
 _LARGER = [(3, 2), (1, 3), (4, 1), (2, 3), (3, 3), (5, 1), (4, 2), (1, 4), (6, 1)]
 _SIMPLE = [*map(Rational, (0, 1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4, 0.25, -0.25, 1.5, 10, -10, "1/10", 100, -100))]
-_MOST_ROWS, _MOST_CELLS = 200, 2000
+_MOST_ROWS, _MOST_CELLS, _MOST_POWERS = 200, 2000, 16
+_LOG_2 = Fraction(6_931_485, 10_000_019)  # stands in for it; the denominator is a prime
 
 
 def find(goal: Goal, budget: Budget, thorough: bool) -> Instance | None:
@@ -129,12 +131,34 @@ def _candidates(grid: Expansion, goal: Goal, budget: Budget, thorough: bool) -> 
         if answer.status == "unsat":
             return
         yield from _readings(grid, answer)
+        yield from _with_known_powers(grid, formulas, budget)
         # With the data fixed, what is left is often linear.
         for attempt in range(0 if answer.status == "sat" or not grid.data else 24 if thorough else 8):
             pins = _pins(grid, guess(grid.data, 5 + attempt // 3))
             yield from _readings(grid, solve([*formulas, *pins], LIGHT, budget, model=True))
     for attempt in range(300 if thorough else 40):
         yield guess(grid.cells, 3 + attempt // 4)
+
+
+def _with_known_powers(grid: Expansion, formulas: list[Atom], budget: Budget) -> Iterator[dict[Cell, Any]]:
+    """z3 knows too little of exp for its models to hold. So each exp is held to a power of 2, with x at 0 or 1."""
+    if not (atoms := [atom for atom in open_atoms(formulas) if atom.head == "exp"]) or atoms[_MOST_POWERS:]:
+        return
+
+    def is_at(atom: Atom, power: int) -> Atom:
+        gaps = atom.args[0] - Poly.of(power * _LOG_2), Poly.of(atom) - Poly.of(Fraction(2) ** power)
+        return all_of(*(compare("==", gap) for gap in gaps))
+
+    def exact(value: Rational) -> Any:
+        """A number that holds a multiple of the stand-in is known by its denominator."""
+        parts = ((value - k * Rational(_LOG_2), k) for k in (Rational(k, 4) for k in range(-16, 17)))
+        return next((rest + k * sympy.log(2) for rest, k in parts if rest.q % _LOG_2.denominator), value)
+
+    known = [any_of(*(is_at(atom, power) for power in (0, -1, 1, -2))) for atom in atoms]
+    for height in (t.ZERO, t.ONE):
+        pins = _pins(grid, {cell: height for cell in grid.cells if cell[0] == t.POINTS})
+        for cells in islice(_readings(grid, solve([*formulas, *known, *pins], MEDIUM, budget, model=True)), 1):
+            yield {cell: exact(value) for cell, value in cells.items()}
 
 
 def _formulas(grid: Expansion, goal: Goal, budget: Budget) -> list[Atom]:

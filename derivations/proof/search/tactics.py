@@ -23,6 +23,7 @@ from derivations.proof.search import candidates as find
 from derivations.proof.search import classical
 from derivations.proof.search.equations import rewritten
 from derivations.proof.search.outline import follow_outline
+from derivations.proof.search.pairing import pair_cones
 from derivations.proof.search.summands import (
     bodies,
     body_of,
@@ -52,7 +53,7 @@ def search(sequent: Sequent, budget: Budget, thorough: bool) -> None:
         sequent.keeping(lambda _: False).denied(budget).is_contradictory(LINEAR)
         return
     with suppress(TooLarge):
-        if not thorough and follow_outline(sequent, budget):
+        if not thorough and (pair_cones(sequent, budget) or follow_outline(sequent, budget)):
             return
     for restated, tries in _restatements(sequent.with_inner_products(), thorough):
         with suppress(TooLarge) if tries else nullcontext():

@@ -12,17 +12,14 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import is_vector, primed, spellings, substitute
 from derivations.proof.algebra.summands import name_and_indices
-from derivations.proof.algebra.tidy import joined, minus, summed
+from derivations.proof.algebra.tidy import joined, minus, summed, zero
 from derivations.proof.algebra.writing import added
 from derivations.proof.proposition import Proposition
 from derivations.transforms.duality.elimination import Elimination
-from derivations.transforms.duality.lagrange import Lagrangian, times
+from derivations.transforms.duality.lagrange import Lagrangian
+from derivations.transforms.duality.multipliers import Multiplier, times
 from derivations.transforms.lowering.convexity import curvature, nonnegativity
 from derivations.transforms.lowering.sides import polynomial_objective
-
-
-def zero(term: Tree, op: str = "==") -> Tree:
-    return t.Compare(term, op, t.ZERO)
 
 
 def half(term: Tree) -> Tree:
@@ -35,7 +32,7 @@ class Duality:
     def __init__(
         self, lagrangian: Lagrangian, elimination: Elimination, dual: Problem, kkt: list[Tree], solutions: list[Tree]
     ) -> None:
-        self._lagrangian, self._elimination, self._dual = lagrangian, elimination, dual
+        self.lagrangian, self.elimination, self.dual = lagrangian, elimination, dual
         self._primal, self._own, self._solutions = lagrangian.problem, lagrangian.variables, solutions
         self._kkt = [*self._primal.given, *kkt]
         self._stationary = [*self._primal.given, *lagrangian.conditions["stationarity"]]
@@ -45,7 +42,7 @@ class Duality:
 
     def _copies(self, names: Iterable[str]) -> dict[str, Tree]:
         """A second point: these variables under new names."""
-        taken, copies = spellings(self._lagrangian.term, *self._primal.formulas, *self._dual.formulas), {}
+        taken, copies = spellings(self.lagrangian.term, *self._primal.formulas, *self.dual.formulas), {}
         for name in names:
             taken.add(copy := primed(name, taken))
             symbol = self._primal.shapes[name].symbol
@@ -55,69 +52,78 @@ class Duality:
         return copies
 
     def _feasible(self, point: Mapping[str, Tree]) -> list[Tree]:
-        return [self._lagrangian.at(constraint, point) for constraint in self._primal.constraints.values()]
+        return [self.lagrangian.at(constraint, point) for constraint in self._primal.constraints.values()]
 
     def _shares(self, point: Mapping[str, Tree]) -> list[Tree]:
         """At a feasible point, no constraint adds to the Lagrangian."""
-        at, multipliers = self._lagrangian.at, self._lagrangian.multipliers
-        return [zero(at(each.weighted, point), "==" if each.side.is_equality else "<=") for each in multipliers]
+        lagrangian = self.lagrangian
+        equalities = {each.weighted for each in lagrangian.linear if each.side.is_equality}
+        return [zero(lagrangian.at(each, point), "==" if each in equalities else "<=") for each in lagrangian.shares]
 
-    def _tight(self) -> list[Tree]:
-        return [each.weighted for each in self._lagrangian.multipliers]
+    def _to_shares(self, point: Mapping[str, Tree]) -> list[Tree]:
+        lemmas = (lemma for each in self.lagrangian.pairings for lemma in each.at_most_zero())
+        return [*(self.lagrangian.at(lemma, point) for lemma in lemmas), *self._shares(point)]
+
+    def _to_tightness(self) -> list[Tree]:
+        return [lemma for each in self.lagrangian.pairings for lemma in each.is_zero()]
+
+    def _moved(self, point: Mapping[str, Tree]) -> dict[str, Tree]:
+        offsets = self.elimination.offsets
+        return {name: minus(at, Integer(offsets[name])) if name in offsets else at for name, at in point.items()}
 
     def _along(self, steps: Mapping[str, Tree]) -> list[Tree]:
-        return [self._lagrangian.along_gradient(name, step) for name, step in steps.items()]
+        return [self.lagrangian.along_gradient(name, step) for name, step in steps.items()]
 
     def _borrowed(self, name: str, step: Tree) -> Tree:
         """An entry's `step` times what its solution leaves out of its derivative: multiples of others' derivatives."""
-        lagrangian, own = self._lagrangian, self._own
-        parts = self._elimination.borrowed[name]
+        lagrangian, own = self.lagrangian, self._own
+        parts = self.elimination.borrowed[name]
         others = {own[other]: lagrangian.gradient(other) for other in own if any(p.mentions([other]) for p in parts)}
         return substitute(joined(part.times(step) for part in parts), others)
 
     def _along_borrowed(self, point: Mapping[str, Tree]) -> list[Tree]:
-        lagrangian = self._lagrangian
+        lagrangian = self.lagrangian
         terms = {
-            name: self._borrowed(name, lagrangian.entry_of(name, point[name])) for name in self._elimination.borrowed
+            name: self._borrowed(name, lagrangian.entry_of(name, point[name])) for name in self.elimination.borrowed
         }
         return [summed(term, name_and_indices(lagrangian.entries[name])[1]) for name, term in terms.items()]
 
     def _gap(self, objective: Tree, other: Tree, parts: Iterable[Tree]) -> Tree:
-        return t.Compare(self._lagrangian.signed(minus(objective, other)), "==", added(parts))
+        return t.Compare(self.lagrangian.signed(minus(objective, other)), "==", added(parts))
 
     def weak_duality(self) -> Proposition:
         """The gap is a square, plus multipliers times slacks, plus the dual's equations times the variables."""
-        primal, recovered, dropped = self._primal, self._elimination.recovered, self._elimination.dropped
+        primal, recovered, dropped = self._primal, self.elimination.recovered, self.elimination.dropped
         copies, at = (
-            self._copies(name for name in primal.variables if name in self._dual.variables),
-            self._lagrangian.at,
+            self._copies(name for name in primal.variables if name in self.dual.variables),
+            self.lagrangian.at,
         )
         point = self._own | copies
         centre = {name: self._own[name] for name in copies} | recovered
         steps = {name: minus(point[name], centre[name]) for name in centre}
         shares = self._shares(copies | dropped)
         rest = {name: step for name, step in point.items() if name not in recovered}
-        equations = [at(term, dropped) for term in (*self._along(rest), *self._along_borrowed(point))]
+        equations = [at(term, dropped) for term in (*self._along(self._moved(rest)), *self._along_borrowed(point))]
         parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *equations]
         return Proposition(
-            t.Compare(at(primal.objective, copies), self._no_better, self._dual.objective),
-            [*primal.given, *self._feasible(copies), *self._dual.constraints.values()],
+            t.Compare(at(primal.objective, copies), self._no_better, self.dual.objective),
+            [*primal.given, *self._feasible(copies), *self.dual.constraints.values()],
             lemmas=[
-                *self._lagrangian.as_polynomial(copies),
-                self._gap(at(polynomial_objective(primal), copies), self._dual.objective, parts),
+                *self.lagrangian.as_polynomial(copies),
+                self._gap(at(polynomial_objective(primal), copies), self.dual.objective, parts),
                 *(at(lemma, steps) for lemma in nonnegativity(primal)),
-                *shares,
+                *self._to_shares(copies | dropped),
                 *map(zero, equations),
             ],
             why="Every feasible value of the dual bounds every feasible value of the primal.",
         )
 
     def kkt_is_optimal(self) -> Proposition:
-        primal, other, at = self._primal, self._copies(self._primal.variables), self._lagrangian.at
+        primal, other, at = self._primal, self._copies(self._primal.variables), self.lagrangian.at
         steps = {name: minus(other[name], term) for name, term in self._own.items()}
         shares, vanishing, objective = (
             self._shares(other),
-            [*self._tight(), *self._along(steps)],
+            [*self.lagrangian.shares, *self._along(steps)],
             polynomial_objective(primal),
         )
         parts = [at(curvature(primal), steps), *(t.Neg(share.left) for share in shares), *vanishing]
@@ -125,10 +131,11 @@ class Duality:
             t.Compare(at(primal.objective, other), self._no_better, primal.objective),
             [*self._kkt, *self._feasible(other)],
             lemmas=[
-                *self._lagrangian.as_polynomial({}, other),
+                *self.lagrangian.as_polynomial({}, other),
                 self._gap(at(objective, other), objective, parts),
                 *(at(lemma, steps) for lemma in nonnegativity(primal)),
-                *shares,
+                *self._to_shares(other),
+                *self._to_tightness(),
                 *map(zero, vanishing),
             ],
             why="No feasible point does better than one that meets the KKT conditions.",
@@ -136,28 +143,29 @@ class Duality:
 
     def _vanishing(self) -> list[Tree]:
         """Terms that are zero where the gradient is, and add up to the Lagrangian less the dual's objective."""
-        own, recovered = self._own, self._elimination.recovered
+        own, recovered = self._own, self.elimination.recovered
         halves = {name: half(minus(own[name], value)) for name, value in recovered.items()}
         middles = {name: half(t.Add(own[name], value)) for name, value in recovered.items()}
-        return [*self._along(own | halves), *self._along_borrowed(middles)]
+        return [*self._along(self._moved(own) | halves), *self._along_borrowed(middles)]
 
     def _to_solutions(self) -> list[Tree]:
         """Lemmas for each solution that rests on other derivatives than its own."""
         lemmas = []
-        for name in self._elimination.borrowed:
-            solution = self._elimination.solutions[name]
+        for name in self.elimination.borrowed:
+            solution = self.elimination.solutions[name]
             error = minus(solution.left, solution.right) if is_vector(solution.left) else t.ONE
-            lemmas += [times(error, self._lagrangian.gradient(name)), self._borrowed(name, error)]
+            lemmas += [times(error, self.lagrangian.gradient(name)), self._borrowed(name, error)]
         return [*map(zero, lemmas)]
 
     def kkt_closes_the_gap(self) -> Proposition:
-        primal, vanishing = self._primal, [*map(t.Neg, self._tight()), *self._vanishing()]
-        identity = self._gap(polynomial_objective(primal), self._dual.objective, vanishing)
-        no_gap = t.Compare(primal.objective, "==", self._dual.objective)
+        primal, vanishing = self._primal, [*map(t.Neg, self.lagrangian.shares), *self._vanishing()]
+        identity = self._gap(polynomial_objective(primal), self.dual.objective, vanishing)
+        lemmas = [*self.lagrangian.as_polynomial({}), identity, *self._to_tightness()]
+        no_gap = t.Compare(primal.objective, "==", self.dual.objective)
         return Proposition(
-            t.And(no_gap, *self._solutions, *self._dual.constraints.values()),
+            t.And(no_gap, *self._solutions, *self.dual.constraints.values()),
             self._kkt,
-            lemmas=[*self._lagrangian.as_polynomial({}), identity, *map(zero, vanishing), *self._to_solutions()],
+            lemmas=[*lemmas, *map(zero, vanishing), *self._to_solutions()],
             why="At a KKT point the multipliers are feasible for the dual, give the variables back, and leave no gap.",
         )
 
@@ -169,14 +177,14 @@ class Duality:
         }
 
     def lagrangian_bounds(self) -> dict[str, Proposition]:
-        lagrangian, primal = self._lagrangian, self._primal
+        lagrangian, primal = self.lagrangian, self._primal
         given = [*primal.given, *self._feasible({}), *lagrangian.conditions["dual feasibility"]]
         bound = t.Compare(primal.objective, self._no_better, lagrangian.term)
-        return {"it bounds the objective": Proposition(bound, given, lemmas=self._shares({}))}
+        return {"it bounds the objective": Proposition(bound, given, lemmas=self._to_shares({}))}
 
     def derivative(self, name: str, solved: Tree | None) -> dict[str, Proposition]:
         """The derivative of a quadratic is its central difference. It is zero exactly where `solved` holds."""
-        lagrangian, given, own = self._lagrangian, self._primal.given, self._own[name]
+        lagrangian, given, own = self.lagrangian, self._primal.given, self._own[name]
         step = self._copies([name])[name]
         ahead, behind = ({name: t.Add(own, move)} for move in (step, t.Neg(step)))
         values = (lagrangian.at(lagrangian.term, point) for point in (ahead, behind))
@@ -186,14 +194,21 @@ class Duality:
             claims |= _each_gives_the_other(zero(lagrangian.gradient(name)), solved, given)
         return claims
 
+    def settling(self, settled: Multiplier, name: str | None, known: list[Tree]) -> dict[str, Proposition]:
+        """A multiplier's value follows from the derivatives. One that is only chosen has to have its sign."""
+        given = [*self._stationary, *known]
+        if name is None:
+            return {"it may be chosen": Proposition(settled.sign, given)}
+        return {"it follows": Proposition(settled.equation, given)}
+
     def substitution(self) -> dict[str, Proposition]:
-        term, value, vanishing = self._lagrangian.term, self._dual.objective, self._vanishing()
-        lemmas = [*self._lagrangian.as_polynomial({}), self._gap(term, value, vanishing), *map(zero, vanishing)]
+        term, value, vanishing = self.lagrangian.term, self.dual.objective, self._vanishing()
+        lemmas = [*self.lagrangian.as_polynomial({}), self._gap(term, value, vanishing), *map(zero, vanishing)]
         return {"it is the Lagrangian": Proposition(t.Compare(term, "==", value), self._stationary, lemmas=lemmas)}
 
     def solution(self, name: str) -> dict[str, Proposition]:
         return {
-            "it follows": Proposition(self._elimination.solutions[name], self._stationary, lemmas=self._to_solutions())
+            "it follows": Proposition(self.elimination.solutions[name], self._stationary, lemmas=self._to_solutions())
         }
 
     def dropping(self, value: Tree, sign: Tree, inequality: Tree) -> dict[str, Proposition]:

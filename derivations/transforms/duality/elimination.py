@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,12 +13,13 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, is_vector, reindex, shapes
 from derivations.proof.algebra.signs import guarded, is_plainly
-from derivations.proof.algebra.summands import Summand, as_summand, inner, mentions, name_and_indices
+from derivations.proof.algebra.summands import Summand, as_summand, expanded, inner, mentions, name_and_indices
 from derivations.proof.algebra.tidy import as_product, collected, joined, negated, summed, terms_of, unsigned
 from derivations.proof.algebra.writing import added
 from derivations.proof.core.normal import normal
 from derivations.proof.proposition import is_surely
-from derivations.transforms.duality.lagrange import Lagrangian, Multiplier, shared_guards
+from derivations.transforms.duality.lagrange import Lagrangian, shared_guards
+from derivations.transforms.duality.multipliers import Multiplier
 from derivations.transforms.lowering.convexity import quadratic_part
 from derivations.transforms.lowering.sides import polynomial_objective
 
@@ -48,6 +49,7 @@ class Row(NamedTuple):
             or first.factors[1:]
             or name != multiplier.name
             or sorted(map(str, indices)) != sorted(free)
+            or len(indices) != len(multiplier.side.indices)
         ):
             return None
         renaming = dict(zip(map(str, multiplier.side.indices), indices, strict=True))
@@ -73,22 +75,26 @@ class Elimination:
         inequalities: That inequality, for each of them.
         borrowed: What a recovered variable's derivative has beyond its solution: multiples of other variables'
             derivatives, for which those variables' entries stand.
-        stated: The dual's comparisons, in order.
+        stated: The dual's linear comparisons, in order.
+        offsets: For a slack, a multiple of its derivative that was added to the objective, since terms then cancel.
     """
 
-    def __init__(self, lagrangian: Lagrangian) -> None:
+    def __init__(self, lagrangian: Lagrangian, slacks: Collection[str] = ()) -> None:
         self._lagrangian, self._writer, primal = lagrangian, lagrangian.writer, lagrangian.problem
         self.recovered: dict[str, Tree] = {}
         self.solutions: dict[str, Tree] = {}
         self.borrowed: dict[str, list[Summand]] = {}
         self._squares: list[Tree] = []
-        signed = [each for each in lagrangian.multipliers if not each.side.is_equality]
+        self.offsets: dict[str, int] = {}
+        signed = lagrangian.signed_multipliers
         self._rows = {m.name: Row([replace(Summand.of(m.term), guards=m.guards)], ">=", []) for m in signed}
+        curved = self._from_cones()
         for name, gradient in lagrangian.gradients.items():
             if gradient and not (lagrangian.multipliers and self._recover(name)):
                 self._rows[name] = Row(gradient, "==", [Summand.of(lagrangian.entries[name])])
-        objective = self._value()
-        spare = [each for each in reversed(signed) if not mentions(objective, [each.name])]
+        objective = self._value(slacks if lagrangian.pairings else ())
+        needed = shapes(objective, *(each.weighted for each in lagrangian.pairings))
+        spare = [each for each in reversed(signed) if each.name not in needed]
         keys = {each: name for name in primal.variables if name in self._rows and (each := self._drop(name, spare))}
         self.dropped = {
             m.name: self._writer.term(self._rows[key].parts, free_indices(m.term)) for m, key in keys.items()
@@ -97,7 +103,7 @@ class Elimination:
         self.inequalities = {each.name: stated[key].condition for each, key in keys.items() if key in stated}
         boxes = self._boxed(stated)
         self.stated = [each for group in boxes.values() for each in group]
-        constraints = {key: _chained(*(each.condition for each in group)) for key, group in boxes.items()}
+        constraints = {key: _chained(*(each.condition for each in group)) for key, group in boxes.items()} | curved
         used = shapes(objective, *constraints.values())
         over = [name for name in (*(each.name for each in lagrangian.multipliers), *primal.variables) if name in used]
         if not over:
@@ -106,6 +112,25 @@ class Elimination:
             )
         sense = "maximize" if primal.sense == "minimize" else "minimize"
         self.problem = Problem(**{sense: objective}, over=over, subject_to=constraints, given=primal.given)
+
+    def _from_cones(self) -> dict[str, Tree]:
+        """Makes a row of each linear condition on the multipliers of a cone, and returns the others."""
+        lagrangian, curved = self._lagrangian, {}
+        for pairing, condition in lagrangian.cone_conditions():
+            names = (
+                f"{each.name}{f' {k}' * (k > 1)}" for k in (1, 2, 3) for each in (*pairing.operands, pairing.bound)
+            )
+            key = next(name for name in names if name not in {*self._rows, *curved})
+            if isinstance(condition, t.Compare) and condition.op == ">":
+                raise DerivationError(f"the dual of {pairing.function} is derived only where it has a positive cost")
+            if isinstance(condition, t.Compare) and condition.op == ">=":
+                parts = (
+                    Summand(guards=pairing.guards) * each for each in expanded(condition.left, lagrangian.unknowns)
+                )
+                self._rows[key] = Row(collected(parts), ">=", [])
+            else:
+                curved[key] = guarded(pairing.guards, condition)
+        return curved
 
     def _recover(self, name: str) -> bool:
         """Solves for a variable whose derivative is a positive pivot times itself, less a pull of the multipliers."""
@@ -123,7 +148,11 @@ class Elimination:
         is_product = len(pivots) == 1 and not pivots[0].over and not pivots[0].guards
         inverse = (pivots[0] if is_product else Summand.of(self._writer.term(pivots))) ** -1
         pull = [-each for each in gradient if each not in own]
-        pull = pull if guards else [-part for each in pull for part in self._with_totals(name, -each)]
+        pull = (
+            pull
+            if guards or lagrangian.pairings
+            else [-part for each in pull for part in self._with_totals(name, -each)]
+        )
         whole = as_product(pull, lagrangian.unknowns) if pull else Summand()
         indices = name_and_indices(entry)[1]
         value = self._writer.term([inverse * whole] if pull else [], free_indices(entry))
@@ -151,14 +180,25 @@ class Elimination:
                 return [rest.inside(-each.at(renaming)) for each in data]
         return [summand]
 
-    def _value(self) -> Tree:
+    def _value(self, slacks: Collection[str]) -> Tree:
         """Where the gradient is zero, the Lagrangian is its part without variables, less x'Px/2."""
         lagrangian, primal = self._lagrangian, self._lagrangian.problem
         constant = collected(each for each in lagrangian.summands if not each.mentions(primal.variables))
+        for name, number in ((name, number) for name in slacks if name in self._rows for number in (1, -1)):
+            indices = name_and_indices(lagrangian.entries[name])[1]
+            moved = collected(
+                [*constant, *(each.scaled(number).summed(*indices) for each in lagrangian.gradients[name])]
+            )
+            if len(moved) < len(constant) and not any(each.mentions(primal.variables) for each in moved):
+                constant, self.offsets[name] = moved, number
         linear = self._writer.term(each.scaled(lagrangian.sign) for each in constant)
         kept = tuple(name for name in primal.variables if name not in self.recovered)
         own = map(as_summand, terms_of(quadratic_part(polynomial_objective(primal), kept)))
         curved = [*map(lagrangian.signed, self._squares), *(joined([each]) for each in own)]
+        conjugates = (
+            as_summand(each.everywhere(each.conjugate)) for each in lagrangian.pairings if each.conjugate != 0
+        )
+        curved.append(lagrangian.signed(self._writer.term(conjugates)))
         terms = [linear, *map(negated, curved)] if lagrangian.sign > 0 else [*map(negated, curved), linear]
         return added(part for term in terms for part in terms_of(term))
 

@@ -1,101 +1,34 @@
-"""The Lagrangian of a convex quadratic program, its gradient, and the KKT conditions."""
+"""The Lagrangian of a lowered problem, its gradient, and the KKT conditions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, count
-from typing import Any, NamedTuple
 
-from sympy import Symbol
-
-from derivations.errors import DerivationError
 from derivations.language import terms as t
-from derivations.language.notation.declarations import Names, name_list
 from derivations.language.problem import Problem
-from derivations.language.terms import Tree, size_of
-from derivations.language.text import printable
-from derivations.language.trees import Shape, conjuncts, free_indices, is_vector, length_of, spellings, substitute
+from derivations.language.terms import Tree
+from derivations.language.trees import conjuncts, free_indices, length_of, spellings, substitute
 from derivations.proof.algebra.signs import guarded
-from derivations.proof.algebra.summands import Summand, coordinate, derivative, expanded, name_and_indices
+from derivations.proof.algebra.summands import Summand, coordinate, derivative, expanded, mentions, name_and_indices
 from derivations.proof.algebra.tidy import (
     Writer,
     collected,
     common_number,
     factored,
-    flattened,
+    minus,
     negated,
     summed,
     terms_of,
+    zero,
 )
 from derivations.proof.algebra.writing import added
-from derivations.proof.core.normal import requirements
-from derivations.transforms.lowering.sides import Side, polynomial_objective, sides
-
-_RESERVED = {"x", "y", "n", "i", "j", "k", "w", "theta", "theta_s", "theta0_s"}
-_USUAL = ("alpha", "mu", "nu", "eta", "kappa", "tau", "sigma", "omega")
-
-
-def at_rows(name: str, side: Side) -> Tree:
-    """The entry of a new family that has one for each of the side's rows."""
-    symbol = t.Vector(name, side.length) if side.length else Symbol(name)
-    return Shape(symbol, tuple(map(size_of, side.indices))).at(*side.indices)
-
-
-def times(left: Tree, right: Tree) -> Tree:
-    return t.Dot(left, right) if is_vector(left) else t.Mul(left, right)
-
-
-class Multiplier(NamedTuple):
-    """The multiplier of one comparison of a constraint."""
-
-    name: str
-    side: Side
-
-    @property
-    def term(self) -> Tree:
-        return at_rows(self.name, self.side)
-
-    @property
-    def guards(self) -> tuple[Tree, ...]:
-        return () if self.side.guard is None else tuple(conjuncts(self.side.guard))
-
-    @property
-    def product(self) -> Tree:
-        """The multiplier times its row, up to a sign."""
-        row = self.side.term
-        return times(self.term, flattened(row.operand if isinstance(row, t.Neg) else row))
-
-    @property
-    def weighted(self) -> Tree:
-        """Its share of the Lagrangian, which is at most 0 at a feasible point."""
-        share = summed(self.product, self.side.indices, self.guards)
-        return t.Neg(share) if isinstance(self.side.term, t.Neg) else share
-
-    @property
-    def sign(self) -> Tree:
-        return guarded(self.guards, t.Compare(self.term, ">=", t.ZERO))
-
-
-def _multipliers(problem: Problem, wanted: Mapping[Any, Names]) -> Iterator[Multiplier]:
-    all_sides, taken = sides(problem), spellings(*problem.formulas) | _RESERVED
-    chosen = {key: list(name_list(names, "multipliers")) for key, names in wanted.items()}
-    for key, names in chosen.items():
-        if key not in problem.constraints:
-            known = ", ".join(map(printable, problem.constraints)) or "none"
-            raise DerivationError(f"multipliers= names the constraint {printable(key)}, but the keys are: {known}")
-        if len(names) > sum(side.key == key for side in all_sides):
-            raise DerivationError(
-                f"multipliers= has more names for constraint {printable(key)} than it has comparisons"
-            )
-        for name in names:
-            if name in taken:
-                raise DerivationError(f"the name {name} is in use already; give the multiplier another")
-            taken.add(name)
-    unused = (name for name in chain(_USUAL, (f"mu{k}" for k in count(1))) if name not in taken)
-    for side in all_sides:
-        yield Multiplier(chosen[side.key].pop(0) if chosen.get(side.key) else next(unused), side)
+from derivations.proof.core.normal import formula, requirements
+from derivations.proof.proposition import is_surely
+from derivations.transforms.duality.multipliers import Multiplier, times
+from derivations.transforms.duality.pairings import Pairing, pairings
+from derivations.transforms.lowering.sides import polynomial_objective
 
 
 class Lagrangian:
@@ -104,17 +37,20 @@ class Lagrangian:
     Attributes:
         variables: Each variable at the problem's own indices.
         entries: The same, but a vector whose coordinates are taken anywhere is taken at a coordinate.
-        summands: The Lagrangian, multiplied out.
+        linear: The multipliers that belong to no cone.
+        summands: The Lagrangian, multiplied out, but for the conjugates of its `pairings`.
         gradients: Its derivative in each of `entries`.
     """
 
-    def __init__(self, problem: Problem, names: Mapping[Any, Names]) -> None:
+    def __init__(self, problem: Problem, multipliers: Iterable[Multiplier]) -> None:
         self.problem, self.sign = problem, 1 if problem.sense == "minimize" else -1
-        self.multipliers = tuple(_multipliers(problem, names))
+        self.multipliers = tuple(multipliers)
         self.unknowns = {*problem.variables, *(each.name for each in self.multipliers)}
+        self.linear = [each for each in self.multipliers if not each.side.cone]
+        self.pairings = pairings(self.multipliers, problem.given, self.unknowns)
         self.writer = Writer(problem.formulas, self.unknowns)
-        whole = t.Add(self.signed(problem.objective), *(each.weighted for each in self.multipliers), t.ZERO)
-        self.summands = expanded(whole, self.unknowns)
+        shares = [each.weighted for each in self.multipliers] + [each.everywhere(each.rest) for each in self.pairings]
+        self.summands = expanded(t.Add(self.signed(problem.objective), *shares, t.ZERO), self.unknowns)
         self.variables = {name: problem.reference(name) for name in problem.variables}
         self.entries = {name: self._entry(name) for name in problem.variables}
         self.gradients = {
@@ -144,11 +80,30 @@ class Lagrangian:
 
     @cached_property
     def term(self) -> Tree:
-        return added([*terms_of(self.problem.objective), *(self.signed(each.weighted) for each in self.multipliers)])
+        return added([*terms_of(self.problem.objective), *map(self.signed, self.shares)])
+
+    @property
+    def shares(self) -> list[Tree]:
+        """What each constraint adds."""
+        return [*(each.weighted for each in self.linear), *(each.weighted for each in self.pairings)]
+
+    @property
+    def signed_multipliers(self) -> list[Multiplier]:
+        return [each for each in self.linear if not each.side.is_equality and each.value is None]
+
+    def cone_conditions(self) -> Iterator[tuple[Pairing, Tree]]:
+        """What the cones ask of the multipliers, each once, and but for what is given."""
+        given, seen = self.problem.given, {formula(each.sign) for each in self.signed_multipliers}
+        for pairing, condition in ((each, condition) for each in self.pairings for condition in each.feasible):
+            is_data = isinstance(condition, t.Compare) and not mentions(condition, self.unknowns)
+            is_given = is_data and is_surely(minus(*condition.args[::2]), condition.op, given, pairing.guards)
+            if not is_given and (key := formula(guarded(pairing.guards, condition))) not in seen:
+                seen.add(key)
+                yield pairing, condition
 
     def at(self, tree: Tree, point: Mapping[str, Tree]) -> Tree:
         """With values for some variables and multipliers."""
-        terms = self.variables | {each.name: each.term for each in self.multipliers}
+        terms = self.variables | {each.name: each.own for each in self.multipliers}
         return substitute(tree, {terms[name]: value for name, value in point.items()})
 
     def as_polynomial(self, *points: Mapping[str, Tree]) -> list[Tree]:
@@ -184,12 +139,15 @@ class Lagrangian:
 
     @cached_property
     def conditions(self) -> dict[str, list[Tree]]:
-        signed = [each for each in self.multipliers if not each.side.is_equality]
+        signed = [each for each in self.linear if not each.side.is_equality]
+        slackness = [guarded(each.guards, zero(each.product)) for each in signed]
         return {
             "stationarity": [self.stationarity(name) for name in self.variables if self.gradients[name]],
             "primal feasibility": list(self.problem.constraints.values()),
-            "dual feasibility": [each.sign for each in signed],
-            "complementary slackness": [guarded(each.guards, t.Compare(each.product, "==", t.ZERO)) for each in signed],
+            "dual feasibility": [each.sign for each in self.signed_multipliers]
+            + [guarded(pairing.guards, condition) for pairing, condition in self.cone_conditions()],
+            "complementary slackness": slackness
+            + [guarded(each.guards, condition) for each in self.pairings for condition in each.touching],
         }
 
     @property

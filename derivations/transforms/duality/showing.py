@@ -13,6 +13,7 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import Displayed, latex_lines, latex_text
 from derivations.proof.algebra.signs import guarded
+from derivations.proof.algebra.summands import mentions
 from derivations.proof.proposition import check_all
 from derivations.proof.verdict import Verdict
 from derivations.transforms.duality.recovery import Recovery
@@ -114,18 +115,22 @@ class Recovered(dict[str, Tree]):
 class Back(Sectioned, dict[str, Tree]):
     """A dict of terms by variable, which displays as equations and says what the multipliers in them belong to."""
 
-    def __init__(self, recovery: Recovery, variables: Mapping[str, Tree]) -> None:
-        super().__init__(recovery.values)
+    def __init__(self, recovery: Recovery, variables: Mapping[str, Tree], more: Mapping[str, Tree]) -> None:
+        super().__init__({**recovery.values, **more})
         self._recovery, self._variables = recovery, variables
 
     def check(self) -> Verdict:
-        """Proves that at a KKT point of the dual, these are feasible for the primal and have the dual's value."""
-        return check_all(self._recovery.claims(self))
+        """Proves that at a KKT point of the dual, these are feasible for the primal and have the dual's value.
+
+        With cones, it proves that they are the variables of a KKT point, given the dual's multipliers.
+        """
+        return check_all(self._recovery.claims({name: self[name] for name in self._recovery.values}))
 
     def sections(self, look: Look) -> dict[str, list[str]]:
         equations = [_equation(self._variables[name], value) for name, value in self.items()]
-        prices = {each.term: guarded(each.guards, each.side.comparison) for each in self._recovery.prices.values()}
-        whole = self._recovery.second.term
+        used = (each for each in self._recovery.prices.values() if any(mentions(e, [each.name]) for e in equations))
+        prices = {each.term: guarded(each.guards, each.side.comparison) for each in used}
+        whole = self._recovery.term
         with among(*equations, whole):
             owners = [look.term(price) + look.words(" of ") + look.statement(row) for price, row in prices.items()]
             return {

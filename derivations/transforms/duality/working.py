@@ -17,8 +17,7 @@ from derivations.proof.proposition import Proposition, check_all
 from derivations.proof.step import Step
 from derivations.proof.verdict import Verdict, combined
 from derivations.transforms.duality.claims import Duality
-from derivations.transforms.duality.elimination import Elimination
-from derivations.transforms.duality.lagrange import Lagrangian
+from derivations.transforms.duality.settling import Settled
 from derivations.transforms.duality.showing import LATEX, TEXT, Look, headed
 
 
@@ -78,8 +77,12 @@ class Working(Displayed, list[Line | Step]):
         return latex_lines(rf"{number}. \quad {line.latex()}" for number, line in enumerate(self, 1))
 
 
-def lines(lagrangian: Lagrangian, elimination: Elimination, duality: Duality, dual: Problem) -> Iterator[Line]:
-    """The Lagrangian, each derivative set to zero, the substitution, the multipliers that drop out, and the dual."""
+def lines(first: Duality, duality: Duality, settled: list[Settled]) -> Iterator[Line]:
+    """The Lagrangian, each derivative set to zero, the substitution, the multipliers that drop out, and the dual.
+
+    `first` has all multipliers, and `duality` values for those that are `settled`.
+    """
+    lagrangian, elimination, dual = first.lagrangian, duality.elimination, duality.dual
     line = partial(Line, company=(company := [lagrangian.term, *lagrangian.problem.formulas]))
 
     def named(term: Tree) -> str:
@@ -98,16 +101,24 @@ def lines(lagrangian: Lagrangian, elimination: Elimination, duality: Duality, du
     signs = lagrangian.conditions["dual feasibility"]
     yield line(
         f"The Lagrangian. {verb} the objective each constraint times its multiplier. "
-        f"At a feasible point, it is {bound} the objective.",
+        + "For a norm or an exponential, add a tangent, whose slope is a multiplier too. " * bool(lagrangian.pairings)
+        + f"At a feasible point, it is {bound} the objective.",
         lambda look: [f"{look.lagrangian} = {look.term(lagrangian.term)}", *map(look.statement, signs)],
-        duality.lagrangian_bounds,
+        first.lagrangian_bounds,
     )
-    alone = {name: solution for name, solution in elimination.solutions.items() if name not in elimination.borrowed}
+    later = [*(elimination.solutions if settled else elimination.borrowed)]
+    alone = {name: solution for name, solution in elimination.solutions.items() if name not in later}
     for name, entry in lagrangian.entries.items():
         solved = alone.get(name, lagrangian.stationarity(name)) if lagrangian.gradients[name] else None
         why = f"Set the derivative in {named(entry)} to zero."
-        yield line(why, partial(derivative, name, solved), partial(duality.derivative, name, solved))
-    for name in elimination.borrowed:
+        yield line(why, partial(derivative, name, solved), partial(first.derivative, name, solved))
+    for count, (each, source) in enumerate(settled):
+        why = (
+            f"Solve that in {named(lagrangian.entries[source])} for" if source else "The bound is best at this value of"
+        )
+        known = [before.multiplier.equation for before in settled[:count]]
+        yield line(f"{why} {named(each.own)}.", stating(each.equation), partial(first.settling, each, source, known))
+    for name in later:
         why = f"Solve these for {named(lagrangian.entries[name])}."
         yield line(why, stating(elimination.solutions[name]), partial(duality.solution, name))
     yield line(
@@ -115,7 +126,7 @@ def lines(lagrangian: Lagrangian, elimination: Elimination, duality: Duality, du
         lambda look: [f"{look.lagrangian} = {look.term(dual.objective)}"],
         duality.substitution,
     )
-    for each in (each for each in lagrangian.multipliers if each.name in elimination.inequalities):
+    for each in (each for each in lagrangian.linear if each.name in elimination.inequalities):
         value = guarded(each.guards, t.Compare(each.term, "==", elimination.dropped[each.name]))
         inequality = elimination.inequalities[each.name]
         why = f"{named(each.term)} is not in that, so it drops out. All that is left of it is that it is not negative."

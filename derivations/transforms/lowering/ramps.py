@@ -17,6 +17,7 @@ from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.proof.algebra.tidy import flattened, negated
 from derivations.proof.algebra.writing import added
+from derivations.proof.core.normal import normal
 from derivations.transforms.pieces import Cutting, Piece, as_term
 
 
@@ -78,7 +79,10 @@ class Ramp(NamedTuple):
     def link(self, term: Tree, slacks: dict[Tree, Stretch]) -> Tree:
         moves = (slack if stretch.direction > 0 else t.Neg(slack) for slack, stretch in slacks.items())
         reached = added([flattened(as_term(self.anchor)), *moves])
-        return t.Compare(reached, "==", term) if self.relation == "==" else t.Compare(term, self.relation, reached)
+        # An equation is turned so that its multiplier comes out as in w = Σ α x.
+        rates = (rate for part, rate in normal(term).terms.items() if any("x" in atom.names for atom, _ in part))
+        is_turned = self.relation == "==" and next(rates, 1) > 0
+        return t.Compare(reached, "==", term) if is_turned else t.Compare(term, self.relation, reached)
 
 
 def _times(factor: sympy.Expr, term: Tree) -> Tree:
