@@ -12,7 +12,7 @@ from derivations.language.problem import Problem
 from derivations.proof.proposition import Proposition, citations
 from derivations.proof.stating import scope_of
 from derivations.transforms.duality.dual import Dual
-from derivations.transforms.optimum import KKT_THEOREM, Optimum
+from derivations.transforms.optimum import Optimum
 
 
 class Claim(Proposition):
@@ -59,7 +59,7 @@ class Claim(Proposition):
             if other is not None:
                 scope = scope_of(optimum.formulas, [*other, *other.values()], vectors, indices, targets)
                 second = optimum.beside(other, scope)
-            given, cites = [*optimum.conditions, *second, *listed(given)], [KKT_THEOREM, *citations(cites)]
+            given, cites = [*optimum.conditions, *second, *listed(given)], [optimum.theorem, *citations(cites)]
         super().__init__(
             formula,
             given,

@@ -101,7 +101,12 @@ def test_no_class_name_is_used_twice():
 
 
 @pytest.mark.parametrize(
-    ("library", "importer"), [("cvxopt", "svmnum.solvers.general.backend"), ("z3", "derivations.proof.core.z3_worker")]
+    ("library", "importer"),
+    [
+        ("cvxopt", "svmnum.solvers.general.backend"),
+        ("clarabel", "svmnum.solvers.general.cones.adapter"),
+        ("z3", "derivations.proof.core.z3_worker"),
+    ],
 )
 def test_a_solver_has_one_importer(library, importer):
     assert {module for module, imported in imports() if imported.split(".")[0] == library} == {importer}

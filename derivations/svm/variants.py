@@ -88,4 +88,32 @@ variants: dict[str, Problem] = {
         },
         given="C > 0",
     ),
+    # Shivaswamy, Bhattacharyya and Smola: each row keeps its margin wherever it moves within a distance δ.
+    "robust_svm": Problem(
+        minimize="norm(w)**2 / 2 + C * sum(xi[i])",
+        over="w, b, xi",
+        subject_to={"margin": f"y[i] * {F} >= 1 - xi[i] + delta * norm(w)", "slack": "xi[i] >= 0"},
+        given=["C > 0", "delta >= 0"],
+    ),
+    # Tax and Duin: no labels; a small ball around a holds most rows. R is the square of its radius.
+    "svdd": Problem(
+        minimize="R + C * sum(xi[i])",
+        over="a, R, xi",
+        subject_to={"ball": "norm(x[i] - a)**2 <= R + xi[i]", "slack": "xi[i] >= 0"},
+        given="C > 0",
+        vectors="a",
+    ),
+    # The log loss in place of the hinge.
+    "logistic": Problem(
+        minimize=f"norm(w)**2 / 2 + C * sum(log(1 + exp(-y[i] * {F})))",
+        over="w, b",
+        given="C > 0",
+    ),
+    # The same for K classes.
+    "softmax": Problem(
+        minimize="1 / 2 * sum(norm(w[k])**2, k) + C * sum(log(sum(exp(dot(w[k], x[i])), k)) - dot(w[c[i]], x[i]))",
+        over="w",
+        given="C > 0",
+        indices=CLASSES,
+    ),
 }

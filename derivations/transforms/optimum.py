@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sympy import Integer, Symbol
 
-from derivations.errors import NotationError
+from derivations.errors import DerivationError, NotationError
 from derivations.language import terms as t
 from derivations.language.notation.scope import Formula, Scope
 from derivations.language.problem import Problem
@@ -17,21 +17,25 @@ from derivations.language.trees import free_sizes, length_of, shapes, spellings,
 from derivations.proof.algebra.signs import guarded
 from derivations.transforms.duality.dual import Dual, dual
 
-KKT_THEOREM = (
-    "each optimum of a convex problem has multipliers with which it meets the KKT conditions (strong duality), "
-    "if the constraints are linear or some feasible point meets the others strictly"
-)
 _dual_of = lru_cache(maxsize=64)(dual)
 
 
 class Optimum:
-    """`conditions` are those of one optimum with its multipliers, which together are the `unknowns`."""
+    """`conditions` are those of one optimum with its multipliers, which together are the `unknowns`.
+
+    That every optimum meets them is the `theorem`.
+    """
 
     def __init__(self, subject: object) -> None:
         if not isinstance(subject, Problem | Dual):
             raise NotationError(f"optimum_of= takes a Problem or its dual(...), not {type(subject).__name__}")
         worked = subject if isinstance(subject, Dual) else _dual_of(subject)
-        self._primal = worked.primal
+        if worked.strong_duality is None:
+            raise DerivationError(
+                "an optimum of this problem need not meet the KKT conditions: no strictly feasible point was found for "
+                "all data. To speak of the points that do meet them, pass given=dual(problem).kkt"
+            )
+        self._primal, self.theorem = worked.primal, worked.strong_duality
         self.conditions = [*self._primal.given, *worked.kkt]
         self._shapes = shapes(*self._primal.formulas, *self.conditions)
         self.unknowns = self._shapes.keys() - self._primal.shapes.keys() | {*self._primal.variables}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
 
 import svmnum
 from derivations import Problem
@@ -16,7 +17,7 @@ from derivations.language.terms import Lookup
 from derivations.language.trees import Shape
 from derivations.svm import variants
 
-VALUES = {"C": 10.0, "nu": 0.3, "epsilon": 0.4}
+VALUES = {"C": 10.0, "nu": 0.3, "epsilon": 0.4, "delta": 0.3}
 _COLOURS, _MARKERS = ("#0072B2", "#D55E00", "#009E73"), "so^"
 _ROWS = 36
 
@@ -26,7 +27,8 @@ def _data(problem: Problem) -> dict[str, Shape]:
 
 
 def settings(problem: Problem) -> dict[str, float]:
-    return {name: value for name, value in VALUES.items() if name in _data(problem)}
+    values = VALUES if "w" in problem.variables else {"C": 0.2}  # from 1 on, a ball holds all points
+    return {name: value for name, value in values.items() if name in _data(problem)}
 
 
 def _solved(problem: Problem, X: np.ndarray, y: np.ndarray | None = None, **families: np.ndarray) -> dict[str, Any]:
@@ -77,6 +79,13 @@ def _one_class(ax: Axes, problem: Problem) -> None:
     _levels(ax, plane, plane @ model["w"], [model["rho"]], "-")
 
 
+def _ball(ax: Axes, problem: Problem) -> None:
+    X, _ = _clouds(ax, [(2, 1.6)], 0.6)
+    model = _solved(problem, X)
+    ax.add_patch(Circle(model["a"], model["R"] ** 0.5, fill=False, color=rcParams["text.color"]))
+    ax.autoscale_view()
+
+
 def _many_classes(ax: Axes, problem: Problem, lookup: str) -> None:
     X, groups = _clouds(ax, [(-1.6, -0.9), (1.6, -0.9), (0, 1.7)], 0.7)
     model, plane = _solved(problem, X, **{lookup: groups}), _plane(ax)
@@ -106,4 +115,6 @@ def picture(name: str) -> tuple[Callable[[Axes], None], str]:
         return partial(_grades, problem=problem, grade=family), "Three grades, and lines of equal score."
     if "y" in data:
         return partial(_two_classes, problem=problem), "Two classes, the boundary and its margins."
+    if "w" not in problem.variables:
+        return partial(_ball, problem=problem), "The points, and the ball that holds most of them."
     return partial(_one_class, problem=problem), "The points, and the line that parts most of them from the origin (+)."

@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
-from derivations import DerivationError, Problem, Step, dual, standard_form, to_qp
+from derivations import DerivationError, Problem, Step, dual, standard_form
 from derivations.language import terms as t
 from derivations.language.naming import written_in
 from derivations.language.printing import pretty
 from derivations.language.text import prose
 from derivations.language.trees import shapes
+from derivations.transforms.duality.showing import LATEX, TEXT
 from derivations.transforms.lowering.convexity import convexity
+from derivations.transforms.lowering.sides import has_cones
+from derivations.transforms.lowering.to_qp import lowering_step
 from svmnum.atomic import replacing
 from svmnum.cli.formulas import read_problem, require_html
 from svmnum.cli.terminal import progress, tell
@@ -76,33 +79,42 @@ def _writer(output: str, source: str) -> Writer:
 
 def _parts(problem: Problem) -> Iterator[Part]:
     yield Part("The problem, as it was read", "", str(problem), problem.rows())
-    step = to_qp(problem)
-    if step.second == problem:
-        why = "It needs no further slacks: this is a convex quadratic program as it stands."
-        yield Part("Slack form", why, "", {}, convexity(problem).check())
-    else:
-        maps = {"least slacks": [line for line in step.rows().get("forward", ()) if _moves(line)]}
-        text = "\n".join([str(step.second), *_least_slacks(step)])
-        yield Part("Slack form", step.why, text, step.second.rows() | maps, step.check())
     worked = dual(problem)
+    steps = [line for line in worked.steps if isinstance(line, Step)]
+    if not steps:
+        kind = "cone" if has_cones(problem) else "convex quadratic"
+        why = f"It needs no further slacks: this is a {kind} program as it stands."
+        yield Part("Slack form", why, "", {}, convexity(problem).check())
+    yield from (_rewritten("Slack form" if _only_adds(step) else "Change of variable", step) for step in steps)
     for number, line in enumerate((line for line in worked.steps if not isinstance(line, Step)), 1):
         yield Part("The dual" * (number == 1), f"{number}. {line.why}", line.text(), line.rows(), line.check())
     why = "A point that meets these is optimal, and gives the dual the primal's value."
     yield Part("KKT conditions", why, str(worked.conditions), worked.conditions.rows(), worked.check())
+    if regularity := worked.sections(TEXT)["Strong duality"]:
+        yield Part("Strong duality", "", "\n".join(regularity), {"": worked.sections(LATEX)["Strong duality"]})
     why = "From a solution of the dual, and the multipliers of its own constraints, to a solution of the primal."
     yield Part("The way back", why, str(worked.back), worked.back.rows(), worked.back.check())
     form = standard_form(problem)
+    if form.problem not in (problem, worked.primal):
+        yield _rewritten("The form that is solved", lowering_step(problem))
     yield Part("Matrices", "The blocks give the problem back.", str(form), form.rows(), form.check())
+
+
+def _only_adds(step: Step) -> bool:
+    return {*step.first.variables} <= {*step.second.variables}
+
+
+def _rewritten(heading: str, step: Step) -> Part:
+    label, words = ("least slacks", "at best") if _only_adds(step) else ("with", "with")
+    new = [name for name in step.second.variables if name not in step.first.variables]
+    values = (f"{words:11}{pretty(step.second.reference(name))} = {pretty(step.forward[name])}" for name in new)
+    maps = {label: [line for line in step.rows().get("forward", ()) if _moves(line)]}
+    return Part(heading, step.why, "\n".join([str(step.second), *values]), step.second.rows() | maps, step.check())
 
 
 def _moves(line: str) -> bool:
     target, _, value = line.partition(r" \gets ")
     return target != value
-
-
-def _least_slacks(step: Step) -> Iterator[str]:
-    for name in step.second.variables[len(step.first.variables) :]:
-        yield f"at best    {pretty(step.second.reference(name))} = {pretty(step.forward[name])}"
 
 
 def _as_text(part: Part, is_first: bool) -> str:

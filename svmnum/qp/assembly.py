@@ -15,6 +15,8 @@ from derivations.language.trees import (
     subtrees,
 )
 from derivations.transforms.duality.dual import Dual
+from derivations.transforms.lowering.sides import sides
+from derivations.transforms.lowering.to_qp import lowered
 from derivations.transforms.matrices.reading import read_blocks
 from derivations.transforms.matrices.standard import standard_form
 from svmnum.errors import DataError
@@ -36,7 +38,7 @@ def assemble(
     values: Mapping[str, Any] | None = None,
     **parameters: Any,
 ) -> QP:
-    """Fill the standard form of a convex QP with data.
+    """Fill the standard form of a convex problem with data.
 
     Args:
         problem: A Problem, whose blocks come from `derivations.standard_form`; or what `derivations.dual` returned,
@@ -52,12 +54,12 @@ def assemble(
     Raises:
         DataError: A value is missing, unknown, misshapen or not finite, or breaks the Problem's `given`; or the QP
             cannot fit in memory.
-        DerivationError: The Problem is not a convex QP.
+        DerivationError: The Problem is not a convex QP or cone program.
     """
     stated: tuple[Problem, ...]
     if isinstance(problem, Dual):
         problem = problem if gram is None else problem.for_kernel()
-        blocks, stated = read_blocks(problem.problem), (problem.primal, problem.problem)
+        blocks, stated = read_blocks(lowered(problem.problem)), (problem.primal, problem.problem)
     elif isinstance(problem, Problem):
         blocks, stated = standard_form(problem).blocks, (problem,)
     else:
@@ -95,6 +97,7 @@ def _require_only_inner_products(problem: Problem) -> None:
         for node in subtrees(each)
         if isinstance(node, t.Compare) and any(map(is_vector, (node.left, node.right)))
     ]
+    found += [f"has a cone for {side.comparison}" for side in sides(lowered(problem)) if side.cone and side.length]
     if found:
         raise DataError(
             f"gram serves a problem that sees x only through dot(x[i], x[j]), but this one {found[0]}; "

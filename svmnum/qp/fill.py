@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import reduce
+from itertools import groupby
 from math import prod
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from derivations.language.trees import shapes
-from derivations.transforms.lowering.sides import Place, Side
+from derivations.transforms.lowering.sides import EXPONENTIAL, Place, Side
 from derivations.transforms.matrices.blocks import Block, Blocks, indices_of
 from svmnum.errors import DataError
 from svmnum.numeric import memory
+from svmnum.qp.cones import Cones
 from svmnum.qp.evaluate import BYTES_EACH, Evaluator
 from svmnum.qp.products import Products
 from svmnum.qp.program import QP
@@ -75,7 +77,27 @@ def fill(
         constant = products.number(blocks.constant)
     points = values.get("x") if gram is None else gram
     labels = values.get("y") if blocks.has_labels else None
-    return QP(Structure(P, q, G, h, A, b, constant, blocks.sign, labels, points, blocks))
+    cones = _cones([each.side for each in blocks.inequalities], inequalities)
+    return QP(Structure(P, q, G, h, A, b, constant, blocks.sign, labels, points, blocks, cones=cones))
+
+
+def _cones(sides: list[Side], groups: tuple[Group, ...]) -> Cones | None:
+    """A side's rows are shared out among the cones of its family by their leading indices."""
+    order, sizes, exponential = [], [np.zeros(0, np.int64)], 0
+    for cone, pairs in groupby(zip(sides, groups, strict=True), lambda pair: pair[0].cone):
+        own = [group for _, group in pairs]
+        rows = np.arange(own[0].span.start, own[-1].span.stop)
+        if cone is not None:
+            places = (np.arange(each.size) if each.kept is None else each.kept for each in own)
+            inner = (prod(each.shape[len(cone.indices) :]) for each in own)
+            owners = np.concatenate([place // length for place, length in zip(places, inner, strict=True)])
+            rows = rows[np.argsort(owners, kind="stable")]
+            if cone.kind == EXPONENTIAL:
+                exponential += len(rows) // 3
+            else:
+                sizes.append(np.unique(owners, return_counts=True)[1])
+        order.append(rows)
+    return Cones(np.concatenate(order), np.concatenate(sizes), exponential) if any(s.cone for s in sides) else None
 
 
 def only_in_bounds(blocks: Blocks) -> set[str]:
@@ -85,7 +107,8 @@ def only_in_bounds(blocks: Blocks) -> set[str]:
         return {*shapes(*(term for block in cells for each in block for term in (each.scale, *each.factors)))}
 
     rows = blocks.inequalities + blocks.equalities
-    others = [*blocks.quadratic.values(), *blocks.linear.values(), *(each.bound for each in blocks.equalities)]
+    others = [*blocks.quadratic.values(), *blocks.linear.values()]
+    others += [each.bound for each in rows if each.side.is_equality or each.side.cone]
     others += [block for each in rows for block in each.coefficients.values()]
     return names(each.bound for each in blocks.inequalities) - names(others) - {*shapes(blocks.constant), "x", "y"}
 

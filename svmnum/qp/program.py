@@ -9,11 +9,14 @@ import numpy as np
 
 from derivations.language.terms import Item, Tree
 from derivations.language.text import Displayed, latex_lines, latex_text, printable
-from derivations.language.trees import is_vector
+from derivations.language.trees import is_vector, shapes
 from derivations.transforms.duality.dual import Dual
-from derivations.transforms.lowering.sides import sides
+from derivations.transforms.lowering.sides import EXPONENTIAL, SECOND_ORDER, sides
+from derivations.transforms.lowering.to_qp import lowered
+from svmnum.errors import SvmError
 from svmnum.numeric.inputs import Matrix
 from svmnum.qp import rank
+from svmnum.qp.cones import Cones
 from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.storage import read, write
 from svmnum.qp.structure import Group, Structure, spans
@@ -31,17 +34,16 @@ class WayBack(NamedTuple):
         dual, data = self.dual, self.data
         groups = {False: iter(qp.G.rows), True: iter(qp.A.rows)}
         values = {**data.values, **variables}
-        for position, side in enumerate(sides(dual.problem)):
+        for position, side in enumerate(sides(lowered(dual.problem))):
             group = next(groups[side.is_equality])
             if (price := dual.prices.get(position)) is not None:
                 values[(price.family if isinstance(price, Item) else price).name] = group.shaped(
                     y if side.is_equality else z
                 )
         evaluator, found = Evaluator(values, data.gram, sizes=data.sizes), {}
-        for name in dual.primal.variables:
-            reference = dual.primal.reference(name)
+        for name, reference in dual.back.references.items():
             if data.gram is None or not is_vector(reference):
-                found[name] = value_of(evaluator, dual.back[name], reference.args[1:], dual.primal.shapes[name].axes)
+                found[name] = value_of(evaluator, dual.back[name], reference.args[1:], shapes(reference)[name].axes)
         return found
 
 
@@ -58,6 +60,8 @@ def value_of(evaluator: Evaluator, term: Tree, indices: tuple[Tree, ...], axes: 
 
 class QP(Displayed):
     """min x'Px/2 + q'x subject to Gx <= h and Ax = b, as `assemble` and `load_qp` return it.
+
+    With norms or exponentials, the last entries of h - Gx lie in `cones` instead of being nonnegative.
 
     A matrix is a numpy array where all its blocks are full, and a scipy CSR array otherwise. Each is built anew when
     you ask for it, so changing it does not change the QP. One that cannot fit in memory raises a `DataError`.
@@ -79,12 +83,22 @@ class QP(Displayed):
     @property
     def G(self) -> Matrix:
         """The inequalities' coefficients; without any, it has no rows."""
-        return self.structure.G.build("G")
+        return self.structure.in_order(self.structure.G.build("G"))
 
     @property
     def h(self) -> np.ndarray:
         """The inequalities' bounds."""
-        return self.structure.h.copy()
+        return self.structure.in_order(self.structure.h.copy())
+
+    @property
+    def cones(self) -> dict[str, Any]:
+        """What the entries of h - Gx are, in turn.
+
+        So many are "nonnegative". Then come "second-order" cones of the listed sizes, each (t, u) with ‖u‖ <= t. Last
+        are so many "exponential" cones, each (a, b, c) with b exp(a/b) <= c.
+        """
+        cones = self.structure.cones or Cones(np.arange(self.shape[1]), np.zeros(0, int), 0)
+        return {"nonnegative": cones.linear, SECOND_ORDER: cones.sizes.tolist(), EXPONENTIAL: cones.exponential}
 
     @property
     def A(self) -> Matrix | None:
@@ -115,13 +129,21 @@ class QP(Displayed):
     def to_cvxopt(self) -> tuple[Any, ...]:
         """(P, q, G, h, A, b) in cvxopt's types, ready for `cvxopt.solvers.qp(*qp.to_cvxopt())`.
 
+        With second-order cones it is (P, q, G, h, dims, A, b), for `cvxopt.solvers.coneqp`.
+
         cvxopt needs full rank. So an equation that follows from the others is left out, and one is added for each
         direction that changes nothing, as when the intercepts of all classes move together.
+
+        Raises:
+            SvmError: There is an exponential cone, which cvxopt does not have.
         """
-        whole = self.structure
+        whole, (linear, sizes, exponential) = self.structure, self.cones.values()
+        if exponential:
+            raise SvmError("this problem has exponential cones, which cvxopt's coneqp does not take; use svmnum.solve")
         full = QP(rank.pinned(rank.independent_equations(whole)[0], range(len(whole.P.columns))))
         inequalities = (self.G, self.h) if self.shape[1] else (None, None)
-        return tuple(map(to_cvxopt, (self.P, self.q, *inequalities, full.A, full.b)))
+        *first, A, b = map(to_cvxopt, (self.P, self.q, *inequalities, full.A, full.b))
+        return (*first, {"l": linear, "q": sizes, "s": []}, A, b) if whole.cones else (*first, A, b)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an npz file that `load_qp`, or numpy and scipy alone, can open. A failure leaves the earlier file."""
@@ -131,16 +153,22 @@ class QP(Displayed):
         whole = self.structure
         sections = [("variables", whole.P.columns), ("inequalities", whole.G.rows), ("equalities", whole.A.rows)]
         lines = [f"{sum(g.size for g in groups):,} {title}: {_listed(groups)}" for title, groups in sections if groups]
+        if whole.cones:
+            counts = {SECOND_ORDER: len(whole.cones.sizes), EXPONENTIAL: whole.cones.exponential}
+            kinds = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "no"
+            lines.append(f"cones: the inequalities from {whole.cones.linear:,} on form {kinds} cones")
         if whole.classes is not None:
             lines.append("labels y: {!r} is -1, and {!r} is +1".format(*whole.classes))
         return [*map(printable, lines)]
 
     def __str__(self) -> str:
-        return "\n  ".join(["QP: min x'Px/2 + q'x subject to Gx <= h, Ax = b", *self._lines()])
+        kind, rows = ("Cone program", "h - Gx in cones") if self.structure.cones else ("QP", "Gx <= h")
+        return "\n  ".join([f"{kind}: min x'Px/2 + q'x subject to {rows}, Ax = b", *self._lines()])
 
     def latex(self) -> str:
         """The LaTeX source, without delimiters."""
         form = r"\min_x \; \tfrac{1}{2} x^\top P x + q^\top x \quad \text{s.t.} \quad G x \le h, \; A x = b"
+        form = form.replace(r"\le", r"\preceq") if self.structure.cones else form
         return latex_lines([form, *map(latex_text, self._lines())])
 
 

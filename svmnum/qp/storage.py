@@ -17,10 +17,11 @@ from scipy import sparse
 from svmnum.atomic import replacing
 from svmnum.errors import DataError
 from svmnum.numeric.inputs import as_array
+from svmnum.qp.cones import Cones
 from svmnum.qp.data import require_semidefinite
 from svmnum.qp.structure import BlockMatrix, Group, Part, Structure, lay_out
 
-VERSION = 1
+VERSION = 2  # 1 has no cones
 _DAMAGE = (KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError, zipfile.BadZipFile, zlib.error, TokenError)
 
 
@@ -33,11 +34,14 @@ def write(qp: Structure, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {"version": VERSION, "layout": json.dumps(layout), "sign": qp.sign}
     for title, listed in groups.items():
         arrays |= {f"{title}_{number}": group.kept for number, group in enumerate(listed) if group.kept is not None}
-    arrays |= {"constant": qp.constant, "q": qp.q, "h": qp.h, "b": qp.b}
+    arrays |= {"constant": qp.constant, "q": qp.q, "h": qp.in_order(qp.h), "b": qp.b}
+    if qp.cones is not None:
+        arrays |= {"order": qp.cones.order, "second_order": qp.cones.sizes, "exponential": qp.cones.exponential}
     if qp.labels is not None:
         arrays["y"] = qp.labels
     for name, blocks in (("P", qp.P), ("G", qp.G), ("A", qp.A)):
         matrix = blocks.build(name, compressed=True)
+        matrix = qp.in_order(matrix) if name == "G" else matrix
         arrays |= {f"{name}_{field}": getattr(matrix, field) for field in ("data", "indices", "indptr", "shape")}
     with replacing(path) as file:
         np.savez(file, **arrays)
@@ -50,7 +54,7 @@ def read(path: str | os.PathLike[str]) -> Structure:
                 raise ValueError("it is not a whole npz archive")
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 version = int(archive["version"])
-                if version == VERSION:
+                if 1 <= version <= VERSION:
                     return _read(archive)
                 if version < VERSION:
                     raise ValueError(f"there is no format version {version}")
@@ -78,9 +82,10 @@ def _read(archive: Mapping[str, np.ndarray]) -> Structure:
         as_array(archive[name], name, (sum(group.size for group in groups),))
         for name, groups in (("q", columns), ("h", inequalities), ("b", equalities))
     )
-    P, G, A = (
-        _blocks(archive, name, rows, columns) for name, rows in (("P", columns), ("G", inequalities), ("A", equalities))
-    )
+    cones = _cones(archive, len(h)) if "order" in archive else None
+    back = slice(None) if cones is None else np.argsort(cones.order)
+    P, A = _blocks(archive, "P", columns, columns), _blocks(archive, "A", equalities, columns)
+    G, h = _blocks(archive, "G", inequalities, columns, back), h[back]
     sign = int(archive["sign"])
     if sign not in (1, -1) or not columns:
         raise ValueError("its sign or its layout is not valid")
@@ -89,7 +94,16 @@ def _read(archive: Mapping[str, np.ndarray]) -> Structure:
     if "classes" in layout:
         negative, positive = layout["classes"]
         classes = negative, positive
-    return Structure(P, q, G, h, A, b, constant, sign, labels, classes=classes)
+    return Structure(P, q, G, h, A, b, constant, sign, labels, classes=classes, cones=cones)
+
+
+def _cones(archive: Mapping[str, np.ndarray], rows: int) -> Cones:
+    order, sizes = (archive[name].astype(np.int64, casting="safe") for name in ("order", "second_order"))
+    cones = Cones(order, sizes, int(archive["exponential"]))
+    is_valid = np.array_equal(np.sort(order), np.arange(rows)) and sizes.ndim == 1 and (sizes > 0).all()
+    if not is_valid or min(cones.linear, cones.exponential) < 0:
+        raise ValueError("its cones do not fit its inequalities")
+    return cones
 
 
 def _groups(archive: Mapping[str, np.ndarray], layout: dict[str, Any], title: str) -> tuple[Group, ...]:
@@ -109,7 +123,11 @@ def _groups(archive: Mapping[str, np.ndarray], layout: dict[str, Any], title: st
 
 
 def _blocks(
-    archive: Mapping[str, np.ndarray], name: str, rows: tuple[Group, ...], columns: tuple[Group, ...]
+    archive: Mapping[str, np.ndarray],
+    name: str,
+    rows: tuple[Group, ...],
+    columns: tuple[Group, ...],
+    order: Any = slice(None),
 ) -> BlockMatrix:
     shape = BlockMatrix(rows, columns, ()).shape
     if tuple(archive[f"{name}_shape"]) != shape:
@@ -117,6 +135,7 @@ def _blocks(
     data = as_array(archive[f"{name}_data"], f"{name}_data", (None,))
     matrix = sparse.csr_array((data, archive[f"{name}_indices"], archive[f"{name}_indptr"]), shape=shape)
     matrix.check_format(full_check=True)
+    matrix = matrix[order]
     # No proof comes with a file, and with an indefinite P a small gap would not show an optimum.
     if name == "P" and len(used := np.union1d(*matrix.nonzero())):
         if matrix.diagonal().min() < 0:

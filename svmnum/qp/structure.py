@@ -15,6 +15,7 @@ from derivations.language.trees import shapes
 from derivations.transforms.matrices.blocks import Blocks
 from svmnum.numeric import accurate, memory
 from svmnum.numeric.inputs import Matrix
+from svmnum.qp.cones import Cones
 
 _LARGE = 10**6  # entries beyond which a table of nearly all zeros is returned sparse
 
@@ -224,6 +225,18 @@ class Structure:
     points: Matrix | None = None  # likewise X, or the Gram matrix
     blocks: Blocks | None = None  # likewise the symbols
     classes: tuple[Any, Any] | None = None  # the user's labels that became -1 and +1, if they were others
+    cones: Cones | None = None  # in which h - Gx lies, unless it only has to be nonnegative
+
+    def in_order(self, rows: Any) -> Any:
+        """G or h with the rows of each cone together, as solvers and files have them."""
+        return rows if self.cones is None else rows[self.cones.order]
+
+    def feasible_slack(self, slack: np.ndarray) -> np.ndarray:
+        """A value that h - Gx may have, near this one."""
+        return np.maximum(slack, 0) if self.cones is None else self.cones.inside(slack)
+
+    def feasible_multipliers(self, z: np.ndarray) -> np.ndarray:
+        return np.maximum(z, 0) if self.cones is None else self.cones.inside_dual(z)
 
     def bound_name(self, position: int) -> str | None:
         """The parameters, such as C, in the bound of this group of inequalities."""
@@ -244,8 +257,9 @@ def lay_out(listed: Iterable[Layout]) -> tuple[Group, ...]:
 
 
 def spans(groups: tuple[Group, ...]) -> dict[Any, slice]:
-    """Where each name is; groups of one name are next to each other."""
+    """Where each name is: its first group, and those that follow it at once."""
     found: dict[Any, slice] = {}
     for name, span, *_ in groups:
-        found[name] = slice(found.get(name, span).start, span.stop)
+        if name not in found or found[name].stop == span.start:
+            found[name] = slice(found.get(name, span).start, span.stop)
     return found

@@ -6,10 +6,11 @@ import statistics
 from derivations import dual
 from derivations.proof.core.solver import Budget
 from derivations.svm import variants
+from tests.examples.convex import CONIC, PIECEWISE
 from tests.examples.formulations import CASES, KINDS
 from tests.examples.literature import LITERATURE
 
-PROBLEMS = CASES | variants | KINDS | LITERATURE
+PROBLEMS = CASES | variants | KINDS | LITERATURE | PIECEWISE | CONIC
 
 
 def measured(name):

@@ -11,6 +11,7 @@ from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import is_vector, primed, spellings, substitute
+from derivations.proof.algebra.signs import guarded
 from derivations.proof.algebra.summands import name_and_indices
 from derivations.proof.algebra.tidy import joined, minus, summed, zero
 from derivations.proof.algebra.writing import added
@@ -36,6 +37,9 @@ class Duality:
         self._primal, self._own, self._solutions = lagrangian.problem, lagrangian.variables, solutions
         self._kkt = [*self._primal.given, *kkt]
         self._stationary = [*self._primal.given, *lagrangian.conditions["stationarity"]]
+        self._defined = [
+            guarded(each.guards, need) for each, need in lagrangian.cone_conditions() if each.conjugate != 0
+        ]
         self._no_better = ">=" if lagrangian.sign > 0 else "<="
         if dual.sense == self._primal.sense or set(dual.variables) != dual.shapes.keys() & lagrangian.unknowns:
             raise DerivationError("a dual has the opposite sense, and the multipliers and variables in it as its own")
@@ -184,7 +188,7 @@ class Duality:
 
     def derivative(self, name: str, solved: Tree | None) -> dict[str, Proposition]:
         """The derivative of a quadratic is its central difference. It is zero exactly where `solved` holds."""
-        lagrangian, given, own = self.lagrangian, self._primal.given, self._own[name]
+        lagrangian, given, own = self.lagrangian, [*self._primal.given, *self._defined], self._own[name]
         step = self._copies([name])[name]
         ahead, behind = ({name: t.Add(own, move)} for move in (step, t.Neg(step)))
         values = (lagrangian.at(lagrangian.term, point) for point in (ahead, behind))
@@ -196,7 +200,7 @@ class Duality:
 
     def settling(self, settled: Multiplier, name: str | None, known: list[Tree]) -> dict[str, Proposition]:
         """A multiplier's value follows from the derivatives. One that is only chosen has to have its sign."""
-        given = [*self._stationary, *known]
+        given = [*self._stationary, *self._defined, *known]
         if name is None:
             return {"it may be chosen": Proposition(settled.sign, given)}
         return {"it follows": Proposition(settled.equation, given)}
@@ -204,7 +208,8 @@ class Duality:
     def substitution(self) -> dict[str, Proposition]:
         term, value, vanishing = self.lagrangian.term, self.dual.objective, self._vanishing()
         lemmas = [*self.lagrangian.as_polynomial({}), self._gap(term, value, vanishing), *map(zero, vanishing)]
-        return {"it is the Lagrangian": Proposition(t.Compare(term, "==", value), self._stationary, lemmas=lemmas)}
+        given = [*self._stationary, *self._defined]
+        return {"it is the Lagrangian": Proposition(t.Compare(term, "==", value), given, lemmas=lemmas)}
 
     def solution(self, name: str) -> dict[str, Proposition]:
         return {

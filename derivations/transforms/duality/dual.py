@@ -14,6 +14,7 @@ from derivations.language.notation.declarations import Names
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import prose
+from derivations.proof.algebra.summands import mentions
 from derivations.proof.step import Step
 from derivations.proof.verdict import Checkable, Verdict, combined
 from derivations.transforms.duality.claims import Duality
@@ -25,9 +26,10 @@ from derivations.transforms.duality.regularity import LINEAR_CONSTRAINTS, SLATER
 from derivations.transforms.duality.settling import settle
 from derivations.transforms.duality.showing import Back, Conditions, Look, Recovered, Sectioned, Statements
 from derivations.transforms.duality.working import Working, lines
-from derivations.transforms.lowering.convexity import require_convex
+from derivations.transforms.lowering.convexity import quadratic_part, require_convex
 from derivations.transforms.lowering.scores import with_scores
 from derivations.transforms.lowering.shifting import to_linear_constraints
+from derivations.transforms.lowering.sides import has_cones, polynomial_objective
 from derivations.transforms.lowering.to_qp import lowered, lowering_step
 
 
@@ -47,7 +49,8 @@ class Dual(Sectioned):
     def __init__(self, primal: Problem, multipliers: Mapping[Any, Names]) -> None:
         self._stated, self._names, self._shift = primal, multipliers, to_linear_constraints(primal)
         self._unlowered = self._shift.second if self._shift else primal
-        self.primal: Problem = lowered(self._unlowered)
+        self._by_pieces = _has_cones_and_squared_scores(lowered(self._unlowered))
+        self.primal: Problem = lowered(self._unlowered, self._by_pieces)
         self._slacks = self.primal.variables[len(primal.variables) :]
         self._first = Lagrangian(self.primal, named_multipliers(self.primal, multipliers))
         self._lagrangian, self._settled = settle(self._first, self._slacks)
@@ -64,7 +67,8 @@ class Dual(Sectioned):
     @property
     def _to_slacks(self) -> dict[str, Step]:
         steps = {"change of variable": self._shift} if self._shift else {}
-        return steps | ({} if self.primal == self._unlowered else {"slacks": lowering_step(self._unlowered)})
+        is_same = self.primal == self._unlowered
+        return steps | ({} if is_same else {"slacks": lowering_step(self._unlowered, self._by_pieces)})
 
     @property
     def strong_duality(self) -> str | None:
@@ -89,7 +93,7 @@ class Dual(Sectioned):
     def _recovery(self) -> Recovery:
         if not self._lagrangian.pairings:
             return Recovery(self._lagrangian, self._elimination)
-        least = dict(lowering_step(self._unlowered).forward)
+        least = dict(lowering_step(self._unlowered, self._by_pieces).forward)
         return ConeRecovery(self._lagrangian, self._elimination, self._settled, least)
 
     @property
@@ -153,6 +157,11 @@ class Dual(Sectioned):
                 "Back to the primal": [*map(look.statement, self.recover.equations)],
                 "Strong duality": self._regularity(look),
             }
+
+
+def _has_cones_and_squared_scores(problem: Problem) -> bool:
+    """Then the residuals get variables, so that the dual is rid of the weights."""
+    return has_cones(problem) and mentions(quadratic_part(polynomial_objective(problem), problem.variables), ["x"])
 
 
 def dual(problem: Problem, multipliers: Mapping[Any, Names] | None = None) -> Dual:

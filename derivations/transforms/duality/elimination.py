@@ -115,7 +115,7 @@ class Elimination:
 
     def _from_cones(self) -> dict[str, Tree]:
         """Makes a row of each linear condition on the multipliers of a cone, and returns the others."""
-        lagrangian, curved = self._lagrangian, {}
+        lagrangian, curved = self._lagrangian, dict[str, Tree]()
         for pairing, condition in lagrangian.cone_conditions():
             names = (
                 f"{each.name}{f' {k}' * (k > 1)}" for k in (1, 2, 3) for each in (*pairing.operands, pairing.bound)

@@ -137,6 +137,8 @@ class EntropyPairing(ExpPairing):
 
 
 def _divided(term: Tree, weight: Tree) -> Tree:
+    if isinstance(weight, t.Div):
+        return _divided(multiplied([weight.denominator, term]), weight.numerator)
     return term if weight == 1 else t.Div(term, weight)
 
 

@@ -115,7 +115,7 @@ class ConeRecovery(Recovery):
                     self._tight[name] = self._at(name, pairing.limit, pairing.function)
                 else:
                     self.values[name] = self._operand(name, pairing, multiplier)
-        self.values |= self._tight | least
+        self.values |= {**self._tight, **least}
         for _ in (*self._tight, least):
             known = {
                 name: value for name, value in self.values.items() if name not in self._dual.variables or name in least

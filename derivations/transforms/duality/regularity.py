@@ -16,7 +16,7 @@ from derivations.proof.algebra.signs import all_of, guarded
 from derivations.proof.algebra.summands import mentions
 from derivations.proof.core.normal import requirements
 from derivations.proof.proposition import Proposition
-from derivations.transforms.lowering.place import Refusal
+from derivations.transforms.lowering.place import NotConvex
 from derivations.transforms.lowering.sides import comparisons
 from derivations.transforms.lowering.to_qp import slack_qp
 
@@ -31,7 +31,7 @@ def _is_polyhedral(problem: Problem, condition: Tree) -> bool:
     own = [name for name in problem.variables if mentions(condition, [name])]
     try:
         return not own or bool(slack_qp(Problem(minimize=0, over=own, subject_to=[condition], given=problem.given)))
-    except Refusal:
+    except NotConvex:
         return False
 
 

@@ -117,7 +117,7 @@ class Back(Sectioned, dict[str, Tree]):
 
     def __init__(self, recovery: Recovery, variables: Mapping[str, Tree], more: Mapping[str, Tree]) -> None:
         super().__init__({**recovery.values, **more})
-        self._recovery, self._variables = recovery, variables
+        self._recovery, self.references = recovery, variables
 
     def check(self) -> Verdict:
         """Proves that at a KKT point of the dual, these are feasible for the primal and have the dual's value.
@@ -127,7 +127,7 @@ class Back(Sectioned, dict[str, Tree]):
         return check_all(self._recovery.claims({name: self[name] for name in self._recovery.values}))
 
     def sections(self, look: Look) -> dict[str, list[str]]:
-        equations = [_equation(self._variables[name], value) for name, value in self.items()]
+        equations = [_equation(self.references[name], value) for name, value in self.items()]
         used = (each for each in self._recovery.prices.values() if any(mentions(e, [each.name]) for e in equations))
         prices = {each.term: guarded(each.guards, each.side.comparison) for each in used}
         whole = self._recovery.term

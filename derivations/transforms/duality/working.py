@@ -114,7 +114,9 @@ def lines(first: Duality, duality: Duality, settled: list[Settled]) -> Iterator[
         yield line(why, partial(derivative, name, solved), partial(first.derivative, name, solved))
     for count, (each, source) in enumerate(settled):
         why = (
-            f"Solve that in {named(lagrangian.entries[source])} for" if source else "The bound is best at this value of"
+            f"Solve the equation of {named(lagrangian.entries[source])} for"
+            if source
+            else "The bound is best at this value of"
         )
         known = [before.multiplier.equation for before in settled[:count]]
         yield line(f"{why} {named(each.own)}.", stating(each.equation), partial(first.settling, each, source, known))

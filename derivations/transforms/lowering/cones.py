@@ -12,7 +12,7 @@ from derivations.language import terms as t
 from derivations.language.atoms import atom_of
 from derivations.language.sugar import HALF, sqrt
 from derivations.language.terms import Tree
-from derivations.language.trees import is_vector, rebuilt
+from derivations.language.trees import free_indices, is_vector, rebuilt
 from derivations.proof.algebra.signs import guarded
 from derivations.proof.algebra.summands import opposite
 from derivations.proof.algebra.tidy import flattened, minus, negated, summed
@@ -75,6 +75,15 @@ class Epigraphs:
         if isinstance(tree, t.Pow) and not isinstance(tree, t.RealPow):
             return t.fraction(tree.exponent) == HALF and self._slacks.degree(tree.base) > 1
         return isinstance(tree, t.Norm | t.RealPow) or bool((atom := atom_of(tree)) and atom[0].cone)
+
+    def with_weight_outside(self, tree: Tree, place: Position) -> Tree | None:
+        """√(Σ r²/n) as √(1/n) √(Σ r²)."""
+        if not (isinstance(tree, t.Pow) and t.fraction(tree.exponent) == HALF):
+            return None
+        share, *others = self._shares(Share(tree.base, place))
+        if others or share.weight == 1 or free_indices(share.weight) or not self._has_sign(share.weight, ">=", place):
+            return None
+        return t.Mul(_root(share.weight), sqrt(share.whole(share.term)))
 
     def at_most(self, tree: Tree, limit: Tree, place: Position) -> Tree:
         """A condition that keeps the tree below the linear `limit`, and rules out nothing else."""

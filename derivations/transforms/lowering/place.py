@@ -17,7 +17,7 @@ from derivations.language.trees import fresh_index, reindex, spellings
 from derivations.proof.algebra.signs import guarded
 
 
-class Refusal(DerivationError):
+class NotConvex(DerivationError):
     """A term is not convex where it stands, or has no form that a solver takes."""
 
     def __init__(self, where: str, term: object, reason: str) -> None:
@@ -54,8 +54,8 @@ class Position(NamedTuple):
     def compared(self, bound: Tree, term: Tree) -> Tree:
         return guarded(self.guards, t.Compare(bound, ">=" if self.side > 0 else "<=", term))
 
-    def refusal(self, term: Tree, reason: str) -> Refusal:
-        return Refusal(self.where, term, reason if self.kink in (None, term) else f"(inside {self.kink}) {reason}")
+    def refusal(self, term: Tree, reason: str) -> NotConvex:
+        return NotConvex(self.where, term, reason if self.kink in (None, term) else f"(inside {self.kink}) {reason}")
 
     def require(self, term: Tree, curvature: int) -> None:
         """Refuses a convex (1) or concave (-1) term on the wrong side."""

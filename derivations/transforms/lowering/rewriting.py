@@ -23,7 +23,7 @@ from derivations.proof.proposition import is_surely, weak_sign
 from derivations.transforms.lowering.cones import Epigraphs
 from derivations.transforms.lowering.one_term import of_one_term
 from derivations.transforms.lowering.piecewise import by_ramps, require_domains
-from derivations.transforms.lowering.place import Position, Refusal
+from derivations.transforms.lowering.place import NotConvex, Position
 from derivations.transforms.lowering.sides import cone_parts, low_and_high
 from derivations.transforms.lowering.slacks import Slacks
 
@@ -118,17 +118,17 @@ class Lowering:
             return tree
         is_plain = isinstance(tree, t.Neg | t.Sum) or (isinstance(tree, t.Mul | t.Div) and self._has_one_factor(tree))
         if is_wanted and not is_plain:
-            with suppress(Refusal), self.slacks.on_trial():
+            with suppress(NotConvex), self.slacks.on_trial():
                 if (bound := self._by_its_pieces(tree, place)) is not None:
                     return bound
         try:
             with self.slacks.on_trial():
                 return self._by_its_form(tree, place)
-        except Refusal as refusal:
+        except NotConvex as refusal:
             try:
                 with self.slacks.on_trial():
-                    bound = None if is_plain else self._by_its_pieces(tree, place)
-            except Refusal:
+                    bound = self._by_its_pieces(tree, place) if self._has_kink(tree) and not is_plain else None
+            except NotConvex:
                 # The form of a choice shows nothing, so there the pieces give the better reason.
                 is_choice = any(isinstance(part, t.Cases | t.Call) and self._moves(part) for part in subtrees(tree))
                 if is_choice and not isinstance(tree, t.Add):
@@ -179,6 +179,8 @@ class Lowering:
                 return noted(square if place.may_be_quadratic else self._bound(square, place), tree, place)
             case _ if isinstance(kink := _as_max(tree), _KINKS):
                 return noted(self._slack(tree, kink, place), tree, place)
+            case _ if self._cones and (product := self._cones.with_weight_outside(tree, place)):
+                return noted(self._bound(product, place), tree, place)
             case _ if self._cones and self._cones.takes(tree):
                 return noted(self._slack(tree, tree, place), tree, place)
             case t.Call() if not ATOMS[tree.name].cone:

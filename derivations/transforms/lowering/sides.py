@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from sympy import Integer
+
 from derivations.language import terms as t
 from derivations.language.atoms import atom_of
 from derivations.language.calls import domain, filled
 from derivations.language.problem import Problem
-from derivations.language.sugar import Nested, under_root
+from derivations.language.sugar import Nested, sqrt, under_root
 from derivations.language.terms import Tree
 from derivations.language.text import printable
 from derivations.language.trees import (
@@ -26,11 +28,11 @@ from derivations.language.trees import (
     subtrees,
 )
 from derivations.proof.algebra.signs import all_of
-from derivations.proof.algebra.tidy import negated
+from derivations.proof.algebra.tidy import negated, summed, zero
 from derivations.proof.algebra.writing import added
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Atom, Poly
-from derivations.transforms.lowering.place import Refusal
+from derivations.transforms.lowering.place import NotConvex
 
 Place: TypeAlias = tuple[tuple[Tree, ...], Tree]
 """Index terms, such as (i, c[i]), at those values of their indices at which a condition holds."""
@@ -157,7 +159,7 @@ def _is_domain(condition: Tree, problem: Problem) -> bool:
 
 @lru_cache(maxsize=256)
 def sides(problem: Problem) -> tuple[Side, ...]:
-    """The linear sides, and then those of cones. Refuses any other constraint, and an objective beyond a quadratic."""
+    """The linear sides, then those of second-order and of exponential cones. The objective has to be quadratic."""
     variables, found, curved = problem.variables, [], list[Side]()
     _refuse_degree(polynomial_objective(problem), 2, variables, "the objective")
     for key, constraint in problem.constraints.items():
@@ -175,8 +177,28 @@ def sides(problem: Problem) -> tuple[Side, ...]:
                 found.append(Side(key, comparison, term, comparison.op == "==", guard, indices, length_of(term)))
             elif not _is_domain(comparison, problem):
                 advice = "; a guard may see data and indices, but no variable" * isinstance(comparison, t.Or)
-                raise Refusal(where, comparison, f"is not a linear <=, >= or =={advice}")
-    return (*found, *curved)
+                raise NotConvex(where, comparison, f"is not a linear <=, >= or =={advice}")
+    return (*found, *sorted(curved, key=lambda side: side.cone is not None and side.cone.kind == EXPONENTIAL))
+
+
+def in_cone(parts: list[Side]) -> Tree:
+    """What the sides of one cone say together, at one value of its indices."""
+    cone, entries = parts[0].cone, [negated(side.term) for side in parts]
+    assert cone is not None
+    if cone.kind == EXPONENTIAL:
+        x, y, z = entries
+        inner = t.And(zero(y, ">"), t.Compare(t.Mul(y, t.Exp(t.Div(x, y))), "<=", z))
+        return t.Or(t.And(zero(y), zero(x, "<="), zero(z, ">=")), inner)
+    shared = [] if cone.guard is None else conjuncts(cone.guard)
+    squares = (
+        summed(
+            t.Pow(t.Norm(entry) if side.length else entry, Integer(2)),
+            side.indices[len(cone.indices) :],
+            [] if side.guard is None else conjuncts(side.guard)[len(shared) :],
+        )
+        for side, entry in zip(parts[1:], entries[1:], strict=True)
+    )
+    return t.Compare(sqrt(added(squares)), "<=", entries[0])
 
 
 def has_cones(problem: Problem) -> bool:
@@ -242,4 +264,4 @@ def _refuse_degree(term: Tree, most: int, variables: tuple[str, ...], where: str
         for part in term.args:
             if isinstance(part, t.Term):
                 _refuse_degree(part, most, variables, where, why)
-    raise Refusal(where, term, f"is not {'quadratic' if most == 2 else 'linear'} in the variables{why}")
+    raise NotConvex(where, term, f"is not {'quadratic' if most == 2 else 'linear'} in the variables{why}")

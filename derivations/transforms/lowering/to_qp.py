@@ -9,7 +9,7 @@ from derivations.errors import DerivationError
 from derivations.language.problem import Problem
 from derivations.proof.step import Step
 from derivations.transforms.lowering.convexity import require_convex
-from derivations.transforms.lowering.place import Refusal
+from derivations.transforms.lowering.place import NotConvex
 from derivations.transforms.lowering.rewriting import Lowering
 from derivations.transforms.lowering.sides import sides
 
@@ -17,7 +17,7 @@ from derivations.transforms.lowering.sides import sides
 @lru_cache(maxsize=256)
 def _lowering(problem: Problem, by_pieces: bool, with_cones: bool) -> Lowering:
     if with_cones:
-        with suppress(Refusal):
+        with suppress(NotConvex):
             return _lowering(problem, by_pieces, False)
     lowering = Lowering(problem, by_pieces, with_cones)
     sides(lowering.problem)
@@ -66,7 +66,7 @@ def to_qp(problem: Problem) -> Step:
     """
     try:
         require_convex(slack_qp(problem))
-    except Refusal as refusal:
+    except NotConvex as refusal:
         lowered(problem)
         where, term, reason = refusal.args
         advice = "The problem needs a cone: dual, standard_form and assemble take it as it is"

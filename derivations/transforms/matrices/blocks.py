@@ -112,7 +112,10 @@ class RowBlocks(NamedTuple):
 
 @dataclass(frozen=True)
 class Blocks:
-    """min x'Px/2 + q'x + constant subject to Gx <= h and Ax = b. That objective is `sign` times the problem's own."""
+    """min x'Px/2 + q'x + constant subject to Gx <= h and Ax = b. That objective is `sign` times the problem's own.
+
+    In the last inequalities, whose sides have a cone, h - Gx lies in that cone instead.
+    """
 
     sign: Literal[1, -1]
     shapes: dict[str, Shape]  # of every name

@@ -76,6 +76,8 @@ def audit(qp: QP, P: Any, q: Any, G: Any, h: Any, A: Any = None, b: Any = None) 
     """
     if not isinstance(qp, QP):
         raise DataError(f"audit takes the QP that assemble returns first, not a {type(qp).__name__}")
+    if qp.structure.cones:
+        raise DataError("audit compares the matrices of a QP, but this problem has cones")
     whole, theirs = qp.structure, read_arrays(P, q, G, h, A, b)
     if len(theirs.q) != len(whole.q):
         return Audit(False, [_wrong_width(len(theirs.q), whole.P.columns)], tuple(qp.columns))

@@ -31,22 +31,13 @@ _VANISHED = 1e-26  # a quadratic term, over what the gap is relative to, that is
 _ZOOMS, _STEPS = 6, (1e-6, 1e-3, 1.0)  # how often the scale is made finer, and by what factors to try
 
 
-class RayFound(Exception):
-    """Proof that there is no optimum: these multipliers (a Point), or this direction."""
-
-    def __init__(self, ray: Point | np.ndarray) -> None:
-        self.ray = ray
-
-
 def best_point(qp: Structure, kkt: KKT, tol: float) -> tuple[Point, Figures]:
     """The best point of all, or else a `RayFound`."""
     attempts: list[SolverAttempt] = []
     for stubborn, settings in (each for each in _ROUNDS if kkt.width <= _NARROW or "tilt" not in each[1]):
         for attempt in _attempts(qp, KKT(qp, **settings) if settings else kkt, tol, stubborn):
             if (ray := _suspected_ray(attempt)) is not None:
-                proof = rays.infeasibility(qp, ray) if isinstance(ray, Point) else rays.unboundedness(qp, ray)
-                if proof is not None:
-                    raise RayFound(proof)
+                rays.refute(qp, ray)
             attempts.append(attempt)
         if attempts and _best(attempts).figures.error <= SPARE_DIGIT * tol:
             break

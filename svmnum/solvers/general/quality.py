@@ -15,6 +15,7 @@ SPARE_DIGIT = 10  # attempts aim this many times below the error that is needed
 NO_ANSWER = 1e-3  # a point that breaks its constraints or misses the dual value by this share is no solution at all
 TINY = 1e-300  # keeps a scale from being zero
 _CANCELLED = 1e-4  # terms that cancel still count for this share of their size
+_CANCELLED_IN_CONES = 1e-2  # a cone program's point is never polished, so it has fewer digits to spare
 _ZERO = 64  # roundings within which an objective counts as zero
 # An iterate that runs along a ray is off it by these shares of each entry and of its largest entry.
 _OFF_RAY, _OFF_DIRECTION, _OFF_MULTIPLIERS = 1e-11, 1e-13, 1e-14
@@ -75,7 +76,9 @@ class Judge:
         self.unfactored = BlockMatrix(qp.P.rows, qp.P.columns, parts)
         self.factored = [(r, c, part, abs(part)) for r, c, part in qp.P.parts if isinstance(part, Factored)]
         constants = (qp.h, qp.G.rows), (qp.b, qp.A.rows), (qp.q, qp.P.columns)
-        self.costless = _all_zero(qp.q, qp.P.columns)
+        self.cancelled = _CANCELLED_IN_CONES if qp.cones else _CANCELLED
+        costs = np.abs(qp.q) > (_ZERO * EPS * np.abs(qp.q).max() if qp.cones else 0)
+        self.costless = _all_zero(costs, qp.P.columns)
         self.unit_of_zero = min(float(np.abs(start.x) @ (self._gross(start)[2] + np.abs(qp.q))), 1.0) or 1.0
         self.floors = [
             EPS * gross * _all_zero(*constant) + TINY
@@ -86,17 +89,22 @@ class Judge:
         qp, (x, y, z) = self.qp, point
         Px, Gx, Ax = qp.P @ x, qp.G @ x, qp.A @ x
         gradient, sizes = Px + qp.q + qp.G.T @ z + qp.A.T @ y, self._gross(point)
-        gross = [_CANCELLED * size + floor for size, floor in zip(sizes, self.floors, strict=True)]
+        gross = [self.cancelled * size + floor for size, floor in zip(sizes, self.floors, strict=True)]
+        slack = qp.feasible_slack(qp.h - Gx)
+        excess, reach = np.abs(slack - (qp.h - Gx)), np.maximum(np.abs(qp.h), gross[0])
+        if qp.cones:
+            reach = qp.cones.largest(np.where(qp.cones.is_curved, np.maximum(reach, np.abs(slack)), reach))
         primal_residual = max(
-            _worst(np.maximum(Gx - qp.h, 0), [np.abs(qp.h), gross[0]], qp.G.rows),
+            _worst(excess, [reach], qp.G.rows),
             _worst(Ax - qp.b, [np.abs(qp.b), gross[1]], qp.A.rows),
         )
         # Multipliers can be huge and cancel. They set the scale only for a variable that has no cost to set it.
-        own = np.where(self.costless, gross[2], _CANCELLED * (self.P @ np.abs(x)))
+        own = np.where(self.costless, gross[2], self.cancelled * (self.P @ np.abs(x)))
         dual_residual = _worst(gradient, [np.abs(Px), np.abs(qp.q), own], qp.P.columns)
         square = x @ Px / 2
         primal, dual = square + qp.q @ x + qp.constant, qp.constant - square - qp.h @ z - qp.b @ y
-        terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ z + np.abs(qp.b) @ np.abs(y) + abs(qp.constant)
+        terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ np.abs(z) + np.abs(qp.b) @ np.abs(y)
+        terms += abs(qp.constant)
         # A factored block is rounded before it is squared: θ = X'α is off by EPS |X|'|α|, and that times θ counts.
         for r, c, part, bound in self.factored:
             inner = np.abs(part.right.T @ x[qp.P.columns[c].span])
@@ -104,7 +112,9 @@ class Judge:
         rounding = EPS * (terms + np.linalg.norm(x * (self.unfactored @ np.abs(x))) + EPS * np.abs(x) @ sizes[2])
         # This is primal - dual with each row's share made positive, and the rounding added: otherwise the best of many
         # noisy iterates would be one whose errors happen to cancel.
-        distance = abs(x @ gradient) + z @ np.abs(Gx - qp.h) + np.abs(y) @ np.abs(Ax - qp.b) + rounding / 4
+        distance = (
+            abs(x @ gradient) + abs(z @ slack) + np.abs(z) @ excess + np.abs(y) @ np.abs(Ax - qp.b) + rounding / 4
+        )
         size = max(abs(primal), abs(dual))
         unit = size if size > _ZERO * rounding else self.unit_of_zero
         # Beside huge terms that cancel, as for rows far from the origin, a residual that matters can look small.
@@ -156,7 +166,9 @@ class Bounds:
     """The constraints that hold one entry of x each. Rounding need not be allowed to break these."""
 
     def __init__(self, qp: Structure) -> None:
-        self.simple, self.fixed = list(_single_entries(qp.G, qp.h)), list(_single_entries(qp.A, qp.b))
+        linear = qp.cones.linear if qp.cones else qp.h.size
+        self.simple = [each for each in _single_entries(qp.G, qp.h) if (each[0] < linear).all()]
+        self.fixed = list(_single_entries(qp.A, qp.b))
 
     def clip(self, point: Point, active: np.ndarray | None = None) -> Point:
         """The point, with x moved onto each bound that it breaks or that is `active`."""

@@ -19,26 +19,43 @@ _REMOVED = 1e-6  # the share below which a correction leaves nothing of an entry
 _CORRECTIONS, _LSQR = 5, {"atol": 1e-14, "conlim": 0, "iter_lim": 300}  # each to rounding, however ill-conditioned
 
 
-def infeasibility(qp: Structure, near: Point) -> Point | None:
+class RayFound(Exception):
+    """Proof that there is no optimum: these multipliers (a Point), or this direction."""
+
+    def __init__(self, ray: Point | np.ndarray) -> None:
+        self.ray = ray
+
+
+def refute(qp: Structure, suspected: Point | np.ndarray) -> None:
+    """Raises a `RayFound`, if there is a proof near this one."""
+    proof = _infeasibility(qp, suspected) if isinstance(suspected, Point) else _unboundedness(qp, suspected)
+    if proof is not None:
+        raise RayFound(proof)
+
+
+def _infeasibility(qp: Structure, near: Point) -> Point | None:
     """Multipliers like these that add the constraints up to 0 <= a negative number, if there are any."""
     below = tuple((len(qp.A.rows) + r, c, part) for r, c, part in qp.G.parts)
     rows = lay_out([(group.name, (group.size,), None) for group in qp.A.rows + qp.G.rows])
     both = BlockMatrix(rows, qp.P.columns, qp.A.parts + below)
     bounds = np.concatenate([qp.b, qp.h])
-    for ray in _null_vectors(_equations(both.T), np.concatenate([near.y, np.maximum(near.z, 0)])):
-        if _is_negative(bounds, ray):
-            return Point(near.x, ray[: qp.b.size], ray[qp.b.size :])
+    for ray in _null_vectors(_equations(both.T), np.concatenate([near.y, qp.feasible_multipliers(near.z)])):
+        z = ray[qp.b.size :]
+        if _is_negative(bounds, ray) and (np.abs(qp.feasible_multipliers(z) - z) <= _ROUNDING * np.abs(z)).all():
+            return Point(near.x, ray[: qp.b.size], z)
     return None
 
 
-def unboundedness(qp: Structure, near: np.ndarray) -> np.ndarray | None:
+def _unboundedness(qp: Structure, near: np.ndarray) -> np.ndarray | None:
     """A direction like this one in which the objective falls for ever and no constraint stops it, if there is one."""
     equations, sizes = _equations(qp.P, qp.A, whole=qp.G), abs(qp.G)
     # An inequality that the direction all but follows has to be followed exactly.
     followed = np.abs(qp.G @ near) <= _FOLLOWED * (sizes @ np.abs(near))
     counted = np.concatenate([np.ones(equations.shape[0] - qp.h.size), followed])
     for ray in _null_vectors(equations, near, counted):
-        if _is_negative(qp.q, ray) and (accurate_sum(0 * qp.h, (qp.G, ray)) <= _ROUNDING * (sizes @ np.abs(ray))).all():
+        slack = accurate_sum(0 * qp.h, (qp.G, -ray))
+        excess = np.abs(qp.feasible_slack(slack) - slack)
+        if _is_negative(qp.q, ray) and (excess <= _ROUNDING * (sizes @ np.abs(ray))).all():
             return ray
     return None
 

@@ -21,9 +21,11 @@ from svmnum.numeric.inputs import as_positive
 from svmnum.qp.program import QP
 from svmnum.qp.structure import Structure
 from svmnum.solvers.general import effort
+from svmnum.solvers.general.cones import trying
 from svmnum.solvers.general.kkt import KKT
 from svmnum.solvers.general.prepare import prepared
 from svmnum.solvers.general.quality import NO_ANSWER, SPARE_DIGIT, Figures, Point
+from svmnum.solvers.general.rays import RayFound
 
 _INVOLVED = 1e-6  # the share of a ray's largest entry from which a constraint or a variable is named
 _SHOWN = 8  # entries of a variable in a notebook
@@ -96,7 +98,7 @@ def _largest(part: Any) -> float:
 
 
 def solve(qp: QP, tol: float = 1e-8) -> Solution:
-    """Solve a QP with cvxopt, and recompute the gap and the residuals from the result.
+    """Solve a QP with cvxopt, or a cone program with Clarabel, and recompute the gap and the residuals from the result.
 
     Time grows linearly in n unless the problem has a full n × n block, as it does with `gram=`.
 
@@ -115,11 +117,9 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     with np.errstate(all="ignore"), memory.guarded("solving this QP", "use fewer rows"), progress.shown("solving"):
         with threads.suited_to(0):
             ready = prepared(whole)
-        kkt = KKT(ready.qp)
         try:
-            with threads.suited_to(kkt.work):
-                point, figures = effort.best_point(ready.qp, kkt, min(tol, _USUAL_TOL) / SPARE_DIGIT)
-        except effort.RayFound as found:
+            point, figures = _best_point(ready.qp, min(tol, _USUAL_TOL) / SPARE_DIGIT)
+        except RayFound as found:
             ray = ready.restored(found.ray, is_ray=True) if isinstance(found.ray, Point) else found.ray
             raise _no_optimum(whole, ray) from None
         doubts, point = list(_doubts(ready.qp, qp.way_back is not None, point, figures)), ready.restored(point)
@@ -129,9 +129,11 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     errors = figures.gap, figures.primal_residual, figures.dual_residual
     solution = Solution(variables, whole.sign * figures.objective + 0.0, _multipliers(whole, point), *errors)
     if not figures.error <= max(NO_ANSWER, tol):
+        unattained = "it is approached but never reached, as by a log loss on separable classes with no penalty, or "
         raise SvmError(
-            f"no optimum was found (the best point has {_figures(solution)}): it is undecided whether there is "
-            "one, as the problem is too ill-conditioned for float64; centring and scaling the data may help"
+            f"no optimum was found (the best point has {_figures(solution)}): it is undecided whether there is one, as "
+            + unattained * bool(whole.cones and whole.cones.exponential)
+            + "the problem is too ill-conditioned for float64; centring and scaling the data may help"
         )
     if figures.error > tol:
         warn(f"the solution misses tol = {tol:g}: {_figures(solution)}")
@@ -140,9 +142,18 @@ def solve(qp: QP, tol: float = 1e-8) -> Solution:
     return solution
 
 
+def _best_point(qp: Structure, tol: float) -> tuple[Point, Figures]:
+    if qp.cones:
+        with threads.suited_to(0):
+            return trying.best_point(qp, qp.cones, tol)
+    kkt = KKT(qp)
+    with threads.suited_to(kkt.work):
+        return effort.best_point(qp, kkt, tol)
+
+
 def _doubts(whole: Structure, is_dual: bool, point: Point, figures: Figures) -> Iterator[str]:
     """What the figures do not vouch for, in words."""
-    if figures.error <= _USUAL_TOL and effort.is_loose(whole, point, figures):
+    if not whole.cones and figures.error <= _USUAL_TOL and effort.is_loose(whole, point, figures):
         yield "the objective is optimal, but its quadratic term is so small a part that its variables may be wrong"
     # In a dual, Px holds the scores and q what they are compared with.
     noise = EPS * (abs(whole.P) @ np.abs(point.x)).max() / np.abs(whole.q).max() if whole.q.any() else 0

@@ -94,6 +94,6 @@ def test_the_kkt_conditions_serve_as_hypotheses():
     assert Claim("alpha[i] > 0", kkt).check().status == "refuted"
 
 
-def test_what_is_no_qp_has_no_dual_here():
-    with pytest.raises(DerivationError, match="not a convex QP"):
-        dual(Problem(minimize="norm(w)", over="w", subject_to="dot(w, x[i]) >= 1"))
+def test_what_is_not_convex_has_no_dual_here():
+    with pytest.raises(DerivationError, match="not a convex QP or cone program"):
+        dual(Problem(maximize="norm(w)", over="w", subject_to="dot(w, x[i]) >= 1"))

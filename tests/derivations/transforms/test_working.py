@@ -54,6 +54,29 @@ TEXTBOOK = {
         " - norm(sum(alpha[i, j]*(x[i] - x[j]) if g[i] > g[j] else 0, i, j))**2/2",
         "not (g[i] > g[j]) or 0 <= alpha[i, j] <= C",
     ],
+    "robust_svm": [
+        "sum(alpha[i]) - norm(sum(alpha[i]*y[i]*x[i]) - u)**2/2",
+        "0 <= alpha[i] <= C",
+        "sum(alpha[i]*y[i]) == 0",
+        "norm(u) <= delta*sum(alpha[i])",
+    ],
+    "svdd": [
+        "sum(alpha[i]*norm(x[i])**2) - sum(alpha[i]*alpha[j]*dot(x[i], x[j]), i, j)",
+        "0 <= alpha[i] <= C",
+        "sum(alpha[i]) == 1",
+    ],
+    "logistic": [
+        "-1/2*sum(alpha[i]*alpha[j]*y[i]*y[j]*dot(x[i], x[j]), i, j)"
+        " - C*sum(xlogx(alpha[i]/C) + xlogx((C - alpha[i])/C))",
+        "0 <= alpha[i] <= C",
+        "sum(alpha[i]*y[i]) == 0",
+    ],
+    "softmax": [
+        "-1/2*sum(((C if k == c[i] else 0) - alpha[i, k])*((C if k == c[j] else 0) - alpha[j, k])"
+        "*dot(x[i], x[j]), i, j, k) - C*sum(xlogx(alpha[i, k]/C), i, k)",
+        "alpha[i, k] >= 0",
+        "sum(alpha[i, k], k) == C",
+    ],
 }
 
 

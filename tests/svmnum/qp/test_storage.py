@@ -40,7 +40,7 @@ def test_numpy_and_scipy_open_it_without_pickle(tmp_path):
     with np.load(tmp_path / "qp.npz", allow_pickle=False) as archive:
         file = dict(archive)
     G = sparse.csr_array((file["G_data"], file["G_indices"], file["G_indptr"]), shape=file["G_shape"])
-    assert (file["version"], (G != qp.G).nnz) == (1, 0)
+    assert (file["version"], (G != qp.G).nnz) == (2, 0)
     assert json.loads(str(file["layout"]))["columns"][0] == {"name": "theta", "size": 2, "scalar": False}
 
 
@@ -53,7 +53,7 @@ def test_a_loaded_qp_keeps_its_structure(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda f: f | {"version": 2}, "version 2, newer"),
+        (lambda f: f | {"version": 3}, "version 3, newer"),
         (lambda f: {"other": f["q"]}, "not a QP file"),
         (lambda f: f | {"q": f["q"][1:]}, "q must hold 9 numbers"),
         (lambda f: f | {"h": f["h"] * np.nan}, "NaN"),
