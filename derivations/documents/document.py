@@ -43,6 +43,7 @@ class Mark:
         why: The reason.
         should_be: What a wrong formula should be, where that is known.
         counterexample: Numbers at which a wrong formula fails.
+        last_line: The line in which it ends.
     """
 
     file: str
@@ -52,6 +53,7 @@ class Mark:
     why: str
     should_be: str = ""
     counterexample: str = ""
+    last_line: int = 0
     excerpt: int = 0
 
     def __bool__(self) -> bool:
@@ -181,7 +183,7 @@ class Document:
             reason = why if is_own else "what this macro of another file stands for is not read"
             why = f"at {_line(self.written(refusal.start, refusal.end), 60)}: {reason}"
         text = _line(self.written(*_whole(self.sources.expanded.text, ruled, self.excerpts[ruled.excerpt])), _QUOTED)
-        details = ruling.should_be, ruling.counterexample
+        details = ruling.should_be, ruling.counterexample, self._where(max(ruled.end - 1, ruled.at))[1]
         return Mark(*self._where(ruled.at), text, ruling.verdict, printable(why), *details, ruled.excerpt)
 
     def __str__(self) -> str:
