@@ -31,7 +31,7 @@ _KKT = "the KKT conditions"
 class Thread:
     """A chain so far, which ends in `last`. After a wrong link, `anchor` is the last term that was right.
 
-    `slope` is the derivative that its terms are, until it is set to 0.
+    `slope` is the derivative that its terms are, until it is set to 0, and `name` what they are called.
     """
 
     last: Phrase
@@ -40,6 +40,7 @@ class Thread:
     anchor: Phrase | None = None
     slip: int = 0
     length: int = 0
+    name: str = ""
 
 
 @dataclass
@@ -55,11 +56,13 @@ class Premises:
 
 @dataclass(frozen=True)
 class Placed:
-    """A statement with its line, whether it is in running text, and the conditions that stand beside it."""
+    """A statement in its excerpt and line, with the conditions `before` it in its sentence, and others `beside` it."""
 
     equations: Equations
+    excerpt: int
     line: int
     is_display: bool
+    before: Sequence[Equations] = ()
     beside: Sequence[Equations] = ()
 
 
@@ -73,10 +76,11 @@ class Chains:
         self.thread: Thread | None = None
         self.premises = Premises()
 
-    def start(self, head: Phrase) -> None:
-        mentioned = wording_of([head], self._knowledge.lexicon).mentions(head)
-        slope = head if derivative_in(head) else None
-        self.thread = Thread(head, self._knowledge.setup.name in mentioned and not slope, slope)
+    def start(self, head: Phrase) -> Thread:
+        self.thread = None  # in case the head is refused
+        slope, name = head if derivative_in(head) else None, self._knowledge.setup.name
+        self.thread = Thread(head, name in self._knowledge.mentions(head) and not slope, slope)
+        return self.thread
 
     def link(self, placed: Placed, sign: str, right: Phrase, is_alone: bool) -> Ruling | None:
         """The next link of the chain. One that `is_alone` is a condition. None if it is passed over."""
@@ -122,11 +126,28 @@ class Chains:
         tree = self._tree(placed, comparison(slope, "==", zero))
         if not shapes(tree):
             return Ruling("proved" if attempt(tree, ()) else "undecided", f"the derivative is {pretty(tree.left)}")
+        setup.has_begun = True
+        if reason := self._need_not_vanish(variable, tree):
+            setup.doubt = f"line {placed.line} is not settled"
+            self.premises.is_unread = True
+            return Ruling("undecided", f"{pretty(tree.left)} need not be 0 at an optimum, since {reason}")
         setup.zeroed[variable] = tree
         self.premises.variables.append(variable)
         if is_mistaken:
             setup.beliefs[variable] = self._tree(placed, comparison(left, "==", right), as_believed=True)
         return Ruling("stated", f"from here on, {pretty(tree)}")
+
+    def _need_not_vanish(self, variable: str, tree: Tree) -> str:
+        knowledge = self._knowledge
+        constraints = knowledge.optimum.constraints if knowledge.optimum else ()
+        if any(each.name == variable and not each.is_equality for each in constraints):
+            reason = "this is the multiplier of an inequality"
+        elif any(not each.is_written and variable in shapes(each.term) for each in constraints):
+            reason = "a constraint on this variable has no multiplier here"
+        else:
+            return ""
+        is_sure = knowledge.setup.first_slip or attempt(tree, [*knowledge.facts(tree), *(knowledge.kkt() or ())])
+        return "" if is_sure else reason
 
     def _derivative(self, placed: Placed, slope: Phrase, node: Phrase) -> Ruling:
         knowledge, tree = self._knowledge, self._tree(placed, node)
@@ -142,7 +163,7 @@ class Chains:
             return carried(knowledge)
         right = self._tree(placed, comparison(slope, "==", slope))
         should_be = pretty(right.left) if isinstance(right, t.Compare) else ""
-        return wrong(knowledge, tree, outcome, "it is not the derivative", should_be)
+        return wrong(knowledge, tree, outcome, "it is not the derivative", should_be, needs_problem=False)
 
     def _grounds(self, is_of_lagrangian: bool) -> tuple[Ground, Ground | None]:
         knowledge, kkt = self._knowledge, self._knowledge.kkt()
@@ -161,7 +182,10 @@ class Chains:
 
     def _step(self, placed: Placed, node: Phrase, is_of_lagrangian: bool) -> Ruling:
         knowledge, tree = self._knowledge, self._tree(placed, node)
-        outcome = tried(knowledge, tree, *self._grounds(is_of_lagrangian))
+        grounds = self._grounds(is_of_lagrangian)
+        if is_of_lagrangian and self._is_mere_expansion(node):
+            grounds = Ground(knowledge.so_far(), "the signs of the multipliers"), None
+        outcome = tried(knowledge, tree, *grounds)
         if ruling := outcome.ruling or self._excused(placed, node, tree):
             return ruling
         right = mended(tree, outcome)
@@ -169,6 +193,12 @@ class Chains:
         if isinstance(right, t.Compare) and right.left == tree.left:
             should_be = pretty(right.right)
         return wrong(knowledge, tree, outcome, "the two sides differ", should_be or None, self._doubt())
+
+    def _is_mere_expansion(self, node: Phrase) -> bool:
+        """Before any derivative is set to 0, a term that still has all variables has not made use of one."""
+        setup = self._knowledge.setup
+        variables = setup.multipliers.problem.variables if setup.multipliers else ()
+        return bool(variables) and not setup.has_begun and self._knowledge.mentions(node.parts[-1]) >= {*variables}
 
     def _excused(self, placed: Placed, node: Phrase, tree: Tree) -> Ruling | None:
         """What is refuted may still follow from a slip, or be meant for some rows."""
@@ -180,10 +210,10 @@ class Chains:
             return None
         if knowledge.kkt() is None or knowledge.doubt(tree) or not may_be_of_some_rows(tree, knowledge):
             return None
-        return for_some_rows(knowledge, tree, list(self._said(placed)))
+        return for_some_rows(knowledge, tree, list(self._said([*placed.before, *placed.beside])))
 
-    def _said(self, placed: Placed) -> Iterator[Tree]:
-        for each in placed.beside:
+    def _said(self, beside: Sequence[Equations]) -> Iterator[Tree]:
+        for each in beside:
             with suppress(Refusal, DerivationError):
                 trees = self._knowledge.read(each.node).trees
                 yield from (tree for tree in trees if may_be_of_some_rows(tree, self._knowledge))
@@ -220,6 +250,7 @@ class Chains:
             return ruling
         outcome = tried(knowledge, tree, *self._grounds(is_of_lagrangian=False))
         ruling = outcome.ruling or self._excused(placed, node, tree) or self._refuted(placed, tree, outcome)
+        knowledge.setup.has_begun |= signs_in(tree) == {"=="} and bool(shapes(tree).keys() & knowledge.multiplier_names)
         if ruling.verdict == "proved":
             ruling = self._both_ways(placed, node, ruling) if placed.equations.arrow == "<=>" else ruling
             premises.truths.append(tree)
@@ -236,18 +267,26 @@ class Chains:
         knowledge, equations = self._knowledge, placed.equations
         is_plain = is_short(tree, knowledge)
         is_strict = bool(signs_in(tree) & {"<", ">", "!="})
-        is_case = is_strict or (is_plain and signs_in(tree) == {"=="})
+        is_case = (is_strict and bool(is_plain or free_indices(tree))) or (is_plain and signs_in(tree) == {"=="})
         is_sign = is_plain and isinstance(tree, t.Compare) and 0 in tree.args and tree in knowledge.so_far()
         if is_sign and not placed.is_display:
             return Ruling("stated", "the sign of a multiplier")
         if equations.leads and (is_case or may_be_of_some_rows(tree, knowledge)):
             self.premises.cases.append(tree)
             return Ruling("stated", "the case that the arrow starts from")
-        if is_case and (not placed.is_display or (equations.words and not equations.is_first)):
+        is_in_text = not placed.is_display or (equations.words and not equations.is_first)
+        if is_case and is_in_text and not self._is_conclusion(placed, tree):
             self.premises.cases.append(tree)
-            knowledge.setup.asides += [tree] * (is_plain and not is_strict and not free_indices(tree))
+            if is_plain and not free_indices(tree):
+                knowledge.note_aside(tree)
             return Ruling("stated", "a case that the text considers")
         return None
+
+    def _is_conclusion(self, placed: Placed, tree: Tree) -> bool:
+        """As in "if αᵢ < C then ξᵢ = 0", but not in "αᵢ = 0 or αᵢ > 0"."""
+        own = shapes(tree).keys() & self._knowledge.lexicon.unknowns
+        cases = [shapes(each).keys() & self._knowledge.lexicon.unknowns for each in self._said(placed.before)]
+        return bool(cases and free_indices(tree)) and own not in cases
 
     def _refuted(self, placed: Placed, tree: Tree, outcome: Tried) -> Ruling:
         knowledge, is_derived = self._knowledge, self.premises.is_used

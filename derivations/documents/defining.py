@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from derivations.documents.knowledge import Knowledge, Stage
@@ -13,13 +15,17 @@ from derivations.language import terms as t
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Definition
 from derivations.language.latex.names import factors, stem
+from derivations.language.latex.ranges import sides
 from derivations.language.latex.references import KERNELS
 from derivations.language.latex.syntax import Phrase
-from derivations.language.latex.variables import PARAMETERS
+from derivations.language.latex.tokens import Refusal
+from derivations.language.latex.variables import PARAMETERS, USUAL_VARIABLES
 from derivations.language.printing import pretty
 from derivations.language.terms import Tree
 from derivations.language.trees import shapes
+from derivations.proof.core.normal import normal
 
+_LAGRANGIANS = ("L", "Lambda", "Lagr", "Lag")
 _NO_MULTIPLIERS = ("x", "X", "y", "n", "e", "T", "t", "phi", "Phi", *KERNELS)
 
 
@@ -35,6 +41,26 @@ class Naming(NamedTuple):
     def is_kernel(self) -> bool:
         return self.name in KERNELS and len(self.definition.parameters or ()) == 2
 
+    @property
+    def is_like_lagrangian(self) -> bool:
+        """By its letters alone, for a text that leaves the problem out."""
+        letters = set(map(stem, self.names))
+        is_of_rows = "x" in letters and "x" not in self.listed and not self.definition.indices
+        return stem(self.name) in _LAGRANGIANS and is_of_rows and bool(letters & {*USUAL_VARIABLES})
+
+
+def naming_in(knowledge: Knowledge, node: Phrase) -> Naming | None:
+    operands, signs = sides(node)
+    with suppress(Refusal):
+        return naming(knowledge, operands[0], operands[1]) if signs[:1] == ["=="] else None
+    return None
+
+
+def _parameters(bracket: Phrase) -> tuple[Phrase, ...]:
+    """{ξᵢ} is ξ."""
+    parts = (part for part in bracket.parts if part.kind not in ("COMMA", "SEMICOLON", "COLON"))
+    return tuple(part.base.parts[0] if part.base.matches("bracket", "{}") else part for part in parts)
+
 
 def naming(knowledge: Knowledge, left: Phrase, right: Phrase) -> Naming | None:
     """None unless `left` is a name that no problem has, with any indices and parameters."""
@@ -43,9 +69,7 @@ def naming(knowledge: Knowledge, left: Phrase, right: Phrase) -> Naming | None:
         return None
     wording = wording_of([left, right], lexicon)
     reference, names = wording.names.reference(head), wording.mentions(right) - wording.names.letters
-    parameters = (
-        tuple(part for part in rest[0].parts if part.kind not in ("COMMA", "SEMICOLON", "COLON")) if rest else None
-    )
+    parameters = _parameters(rest[0]) if rest else None
     is_call = all(factors(each)[0].base.kind == "NAME" and not factors(each)[2:] for each in parameters or ())
     name, meant = reference.name, lexicon.meant(reference.name)
     is_taken = name in (*lexicon.shapes, *lexicon.counts, *wording.names.letters, "x", "X", "y", "n") and not parameters
@@ -59,7 +83,7 @@ def naming(knowledge: Knowledge, left: Phrase, right: Phrase) -> Naming | None:
 
 def primal_of(knowledge: Knowledge, found: Naming) -> Stage | None:
     """The problem whose Lagrangian this is meant to be, if it is meant to be one."""
-    lexicon, is_usual = knowledge.lexicon, stem(found.name) in ("L", "Lambda", "Lagr", "Lag")
+    lexicon, is_usual = knowledge.lexicon, stem(found.name) in _LAGRANGIANS
     known = {*lexicon.shapes, *lexicon.definitions, *lexicon.counts, *_NO_MULTIPLIERS}
     new = {name for name in found.names if lexicon.meant(name) not in known}
     unused = {
@@ -75,19 +99,25 @@ def primal_of(knowledge: Knowledge, found: Naming) -> Stage | None:
 
 
 def lagrangian_ruling(
-    knowledge: Knowledge, found: Naming, primal: Stage, signs: Mapping[str, int], line: int
+    knowledge: Knowledge, found: Naming, primal: Stage, signs: Sequence[Mapping[str, int]], line: int
 ) -> Ruling:
-    """From here on its name stands for the right Lagrangian, under the writer's names."""
+    """From here on its name stands for the right Lagrangian, under the writer's names.
+
+    Of the `signs` that the multipliers may be meant to have, the first counts unless only another makes it right.
+    """
     setup, built = knowledge.setup, knowledge.read(found.definition.body)
     (term,), problem = built.trees, primal.problem
     names = shapes(term).keys() - {name for stage in setup.primals for name in stage.problem.shapes}
     if mismatch := knowledge.other_map(built.maps):
         raise DerivationError(mismatch)
-    multipliers = matched(problem, term, names, signs)
+    readings = [matched(problem, term, names, each) for each in signs]
+    fits = (each for each in readings if normal(term) == normal(each.lagrangian(_needed(each))))
+    multipliers = next(fits, readings[0])
     right = multipliers.lagrangian(_needed(multipliers))
     setup.multipliers, setup.name, setup.zeroed = multipliers, found.name, {}
+    setup.rewritten, setup.has_begun = None, False
     knowledge.learn(built, [term], list(names))
-    knowledge.define(found.name, Definition((), found.definition.parameters, found.definition.body, True, right), line)
+    knowledge.define(found.name, Definition((), found.definition.parameters, found.definition.body, True, right))
     same = t.Compare(term, "==", right)
     if verdict := attempt(same, knowledge.facts()):
         return Ruling("proved", f"it is the Lagrangian of the problem in line {primal.line}")
@@ -98,6 +128,15 @@ def lagrangian_ruling(
     setup.believed_lagrangian = term
     why = f"it is not the Lagrangian of the problem in line {primal.line}{_signs(multipliers)}"
     return Ruling("wrong", why, pretty(right), shown(culprit, knowledge.hidden_names))
+
+
+def adopt(knowledge: Knowledge, found: Naming) -> None:
+    """A Lagrangian with no problem before it is taken as it stands, so that its derivatives can be checked."""
+    built = knowledge.read(found.definition.body)
+    data = (*_NO_MULTIPLIERS, "C", "nu", "epsilon")
+    knowledge.learn(built, built.trees, [*found.listed, *(name for name in shapes(*built.trees) if name not in data)])
+    knowledge.define(found.name, replace(found.definition, is_of_unknowns=True, tree=built.trees[0]))
+    knowledge.setup.name = found.name
 
 
 def _needed(multipliers: Multipliers) -> list[Priced]:

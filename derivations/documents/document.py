@@ -28,8 +28,10 @@ from derivations.proof.core.solver import Budget
 MAX_EXCERPTS = 2_000
 SECONDS_A_DOCUMENT = 120.0
 _QUOTED = 300  # characters
-_OPENING = re.compile(r"(\\(math[a-z]+|bold[a-z]*|bm|vec|hat|tilde|bar|underbrace)\s*\{?|(?<!\\)\{)\s*\Z")
-_COMMENT = re.compile(r"(?<!\\)%.*|&")
+_OPENING = re.compile(
+    r"(\\(math[a-z]+|bold[a-z]*|text[a-z]*|operatorname|bm|vec|(wide)?(hat|tilde)|bar|underbrace)\s*\{?|(?<!\\)\{)\s*\Z"
+)
+_COMMENT = re.compile(r"(?<!\\)%.*|&|\$\$|\\(begin|end)\{(equation|align|eqnarray|gather)\*?\}")
 
 
 @dataclass(frozen=True)
@@ -124,13 +126,13 @@ class Document:
         Raises:
             DerivationError: The file cannot be read, has no formula, or is past a limit.
         """
-        return cls(Sources(Path(path), map(Path, listed(macros))), given, over, targets)
+        return cls(Sources(Path(path), [*map(Path, listed(macros))]), given, over, targets)
 
     def check(self, progress: Callable[[float], None] = lambda share: None) -> list[Mark]:
         """A mark for each problem, equation and link, in order. `progress` is told the share that is done."""
         if self._checked is None:
             nothing = Mark(self.name, 1, "", "unread", "none of its formulas states anything, so nothing is checked")
-            self._checked = list(self._marks(progress)) or [nothing]
+            self._checked = list(_without_repeats(self._marks(progress))) or [nothing]
         return self._checked
 
     @property
@@ -183,11 +185,21 @@ class Document:
             reason = why if is_own else "what this macro of another file stands for is not read"
             why = f"at {_line(self.written(refusal.start, refusal.end), 60)}: {reason}"
         text = _line(self.written(*_whole(self.sources.expanded.text, ruled, self.excerpts[ruled.excerpt])), _QUOTED)
-        details = ruling.should_be, ruling.counterexample, self._where(max(ruled.end - 1, ruled.at))[1]
-        return Mark(*self._where(ruled.at), text, ruling.verdict, printable(why), *details, ruled.excerpt)
+        hide, last_line = self.sources.without_foreign_words, self._where(max(ruled.end - 1, ruled.at))[1]
+        why, should_be, numbers = map(hide, (printable(why), ruling.should_be, ruling.counterexample))
+        return Mark(*self._where(ruled.at), text, ruling.verdict, why, should_be, numbers, last_line, ruled.excerpt)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.check()))
+
+
+def _without_repeats(marks: Iterable[Mark]) -> Iterator[Mark]:
+    """α, β ≥ 0 is two conditions, and needs only one mark if they fare alike."""
+    last = None
+    for mark in marks:
+        is_alike = last is not None and (last.line, last.verdict, last.why) == (mark.line, mark.verdict, mark.why)
+        if not (last is not None and is_alike and "," in last.text and last.text.endswith(mark.text)):
+            yield (last := mark)
 
 
 def _whole(text: str, ruled: Ruled, excerpt: Excerpt) -> tuple[int, int]:

@@ -22,7 +22,7 @@ from derivations.proof.maps.links import restated
 from derivations.transforms.duality.dual import dual
 from derivations.transforms.relating import Kinship, as_dual, as_equivalent
 
-_SECONDS_AT_FIRST, _SECONDS_AT_LAST = 1.0, 8.0
+_SECONDS_AT_FIRST, _SECONDS_A_REFUTATION, _SECONDS_AT_LAST = 1.0, 2.5, 8.0
 
 
 def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], lacks: bool) -> Ruling:
@@ -120,7 +120,7 @@ def _refuted(knowledge: Knowledge, primal: Stage, problem: Problem, lacks: bool)
             "at an optimum, its value (left) is not the problem's (right)": t.Compare(value, "==", objective),
         }
         for why, check in checks.items():
-            if multipliers and (found := refutation(attempt(check, [*facts, *multipliers.kkt]))):
+            if multipliers and (found := refutation(attempt(check, [*facts, *multipliers.kkt], _SECONDS_A_REFUTATION))):
                 return Ruling("wrong", why, counterexample=shown(found, hidden))
     if problem.sense == primal.problem.sense and not (multipliers or problem.constraints):
         return None
@@ -135,7 +135,7 @@ def _refuted(knowledge: Knowledge, primal: Stage, problem: Problem, lacks: bool)
         *primal.problem.constraints.values(),
         *(substitute(each, apart) for each in problem.constraints.values()),
     ]
-    if found := refutation(attempt(bound, [*facts, *feasible])):
+    if found := refutation(attempt(bound, [*facts, *feasible], _SECONDS_A_REFUTATION)):
         if lacks or not problem.constraints:
             return Ruling("undecided", "it is not the dual as it stands, but words may stand for some constraints")
         why = "its constraints allow a value (left) that beats the problem's at a feasible point (right)"
@@ -209,12 +209,16 @@ def _name_multipliers(knowledge: Knowledge, primal: Stage, problem: Problem) -> 
     setup = knowledge.setup
     if setup.multipliers or not (guess := _guessed(knowledge, primal, problem)):
         return
-    solves = t.And(
-        t.Compare(_value(primal.problem, problem), "==", primal.problem.objective), *problem.constraints.values()
-    )
+    value = _value(primal.problem, problem)
+    turned = tuple(replace(each, factor=-each.factor) if each.is_equality else each for each in guess.constraints)
     with suppress(DerivationError):
-        if attempt(solves, [*knowledge.facts(*problem.formulas), *guess.kkt]):
-            setup.multipliers = guess
+        for each in dict.fromkeys([guess.constraints, turned]):
+            guess = replace(guess, constraints=each)
+            ground = [*knowledge.facts(*problem.formulas), *guess.stationarity.values(), *guess.signs]
+            needed = t.Compare(value, "==", guess.lagrangian(each)), *problem.constraints.values()
+            if all(attempt(condition, ground) for condition in needed):
+                setup.multipliers = guess
+                return
 
 
 def _right_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> str:

@@ -87,10 +87,18 @@ def carried(knowledge: Knowledge) -> Ruling:
     return Ruling("carried", f"it goes on from the slip in line {knowledge.setup.first_slip}")
 
 
-def wrong(knowledge: Knowledge, tree: Tree, outcome: Tried, why: str, should_be: str | None, doubt: str = "") -> Ruling:
+def wrong(
+    knowledge: Knowledge,
+    tree: Tree,
+    outcome: Tried,
+    why: str,
+    should_be: str | None,
+    doubt: str = "",
+    needs_problem: bool = True,
+) -> Ruling:
     """Or undecided, if anything speaks against calling it so."""
     assert outcome.found is not None
-    if doubt := knowledge.doubt(tree) or doubt:
+    if doubt := knowledge.doubt(tree, needs_problem=needs_problem) or doubt:
         return Ruling("undecided", f"it does not hold for all values, but {doubt}")
     return Ruling("wrong", why, should_be or "", shown(outcome.found, knowledge.hidden_names))
 

@@ -16,7 +16,7 @@ from derivations.documents.lagrangians import Multipliers, unwritten
 from derivations.documents.rulings import Ruling
 from derivations.errors import DerivationError
 from derivations.language import terms as t
-from derivations.language.latex.formulas import Built, read_formula
+from derivations.language.latex.formulas import Built, read_formula, wording_of
 from derivations.language.latex.lexicon import ANY_POINT, Definition, Lexicon, Sentence
 from derivations.language.latex.ranges import Ranges
 from derivations.language.latex.syntax import Phrase
@@ -46,24 +46,33 @@ class Setup:
 
     Attributes:
         primals: The problem, and the later ones that are equivalent to it.
-        name: What the Lagrangian is called, once it is written.
+        place: The first excerpt after the problem.
+        name: What the Lagrangian is called, once it is written. `head` is that as it stands, with any brackets.
+        rewritten: The last term that the Lagrangian was said to equal.
+        has_begun: Whether any derivative has been set to 0, or any equation has been drawn from that.
         zeroed: The derivatives that have been set to 0, by the name of their variable.
         beliefs: What wrong lines say, each in place of the derivative in a variable, or else under its line.
         mistaken_terms: What wrong links of a chain take the Lagrangian to be.
         asides: What running text says of one variable, such as b = 0. It may or may not be meant to hold from there on.
+        granted: What it says of one that does hold.
         doubt: Why no later line can be called wrong.
     """
 
     primals: list[Stage] = field(default_factory=list)
     duals: list[Stage] = field(default_factory=list)
     multipliers: Multipliers | None = None
+    place: int = 0
     name: str = ""
+    head: Phrase | None = None
+    rewritten: Phrase | None = None
+    has_begun: bool = False
     believed_lagrangian: Tree | None = None
     zeroed: dict[str, Tree] = field(default_factory=dict)
     beliefs: dict[str | int, Tree] = field(default_factory=dict)
     mistaken_terms: list[Tree] = field(default_factory=list)
     first_slip: int = 0
     asides: list[Tree] = field(default_factory=list)
+    granted: list[Tree] = field(default_factory=list)
     doubt: str = ""
 
 
@@ -73,7 +82,6 @@ class Knowledge:
         self.has_targets = has_targets
         self.setup = Setup()
         self.assumed: list[Tree] = []  # of data and parameters
-        self.defined_in: dict[str, int] = {}
         self.hand: Hand | None = None
         self._sets: dict[str, Sentence] = {}
 
@@ -89,7 +97,8 @@ class Knowledge:
 
     def learn(self, built: Built, trees: Sequence[Tree], unknowns: Sequence[str]) -> None:
         old, own = self.lexicon, shapes(*trees)
-        self.hand = Hand(built.hand.subscripts, {**built.hand.letters, **(self.hand.letters if self.hand else {})})
+        new, first = built.hand, self.hand or built.hand
+        self.hand = first._replace(letters={**new.letters, **first.letters}, lowered={**new.lowered, **first.lowered})
         self.lexicon = replace(
             old,
             shapes={**old.shapes, **own},
@@ -100,10 +109,9 @@ class Knowledge:
             has_targets=isinstance(own["y"].symbol, t.Targets) if "y" in own else old.has_targets,
         )
 
-    def define(self, name: str, definition: Definition, line: int) -> None:
+    def define(self, name: str, definition: Definition) -> None:
         others = {other: each for other, each in self.lexicon.definitions.items() if other != name}
         self.lexicon = replace(self.lexicon, definitions={**others, name: definition})
-        self.defined_in[name] = line
 
     def declare(self, name: str, membership: Sentence) -> None:
         self._sets[name] = membership
@@ -115,6 +123,14 @@ class Knowledge:
             written = replace(lexicon.definitions[name], tree=self.setup.believed_lagrangian)
             lexicon = replace(lexicon, definitions={**lexicon.definitions, name: written})
         return read_formula(node, lexicon, ranges)
+
+    def mentions(self, node: Phrase) -> set[str]:
+        """Its names, with those in the definitions that it uses."""
+        return set(map(self.lexicon.meant, wording_of([node], self.lexicon).mentions(node)))
+
+    @property
+    def lagrangian(self) -> Tree:
+        return self.lexicon.definitions[self.setup.name].tree
 
     @property
     def multiplier_names(self) -> set[str]:
@@ -164,10 +180,17 @@ class Knowledge:
                 yield t.Compare(shape.reference(), ">", t.ZERO)
         yield from self.setup.asides
 
+    def note_aside(self, tree: Tree) -> None:
+        """What goes without saying, as R > 0 of a radius, holds once it is said."""
+        if tree in self.usual():
+            self.setup.granted.append(tree)
+        elif isinstance(tree, t.Compare) and tree.op == "==":
+            self.setup.asides.append(tree)
+
     def so_far(self, but: str = "") -> list[Tree]:
         """The multipliers' signs, and the derivatives that have been set to 0, `but` that in one variable."""
         signs = self.setup.multipliers.signs if self.setup.multipliers else []
-        return [*signs, *(each for name, each in self.setup.zeroed.items() if name != but)]
+        return [*signs, *self.setup.granted, *(each for name, each in self.setup.zeroed.items() if name != but)]
 
     def stationary(self) -> list[Tree]:
         own = self.setup.multipliers.stationarity if self.setup.multipliers else {}
@@ -194,10 +217,10 @@ class Knowledge:
         kept = (each for name, each in (setup.zeroed | own).items() if name not in setup.beliefs)
         return [*signs, *kept, *setup.beliefs.values()]
 
-    def doubt(self, *trees: Tree) -> str:
+    def doubt(self, *trees: Tree, needs_problem: bool = True) -> str:
         """Why a counterexample to these need not show a slip."""
         known = {*self.lexicon.shapes, "x", "y"}
-        if not self.setup.primals:
+        if not self.setup.primals and (needs_problem or not self.setup.name):
             return self.setup.doubt or "no problem is stated before it"
         if new := [pretty(shape.symbol) for name, shape in shapes(*trees).items() if name not in known]:
             return f"no formula before it says what {new[0]} is"

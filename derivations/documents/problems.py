@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from derivations.documents.duals import dual_ruling
 from derivations.documents.knowledge import Knowledge, Stage
-from derivations.documents.rulings import Ruling, attempt
-from derivations.documents.statements import Posed, Saddle
+from derivations.documents.rulings import Ruling
+from derivations.documents.statements import Posed
 from derivations.errors import DerivationError, NotationWarning
-from derivations.language import terms as t
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Definition, Lexicon
 from derivations.language.latex.names import factors, stem
@@ -33,7 +32,7 @@ _SECONDS_AN_EQUIVALENCE = 2.5
 def problem_ruling(knowledge: Knowledge, posed: Posed, over: Sequence[str], line: int) -> Ruling:
     """Raises a Refusal or a DerivationError if it cannot be read."""
     try:
-        reading, problem, note = _read(knowledge, knowledge.lexicon, posed, over)
+        reading, problem, note = _read(knowledge, _rewritten(knowledge), posed, over)
         ruling = _related(knowledge, reading, problem, posed, line)
     except Refusal:
         ruling = None
@@ -50,8 +49,20 @@ def problem_ruling(knowledge: Knowledge, posed: Posed, over: Sequence[str], line
     if reading.title and (head := factors(reading.title)[0]).base.kind == "NAME":
         name = wording_of([head], knowledge.lexicon).names.reference(head).name
         if name not in (*knowledge.lexicon.shapes, knowledge.setup.name):
-            knowledge.define(name, Definition((), None, reading.title, True, problem.objective), line)
+            knowledge.define(name, Definition((), None, reading.title, True, problem.objective))
     return replace(ruling, why=ruling.why + note)
+
+
+def _rewritten(knowledge: Knowledge) -> Lexicon:
+    """In max L(α), L is the last term of its chain, if the variables are gone from that."""
+    setup, lexicon = knowledge.setup, knowledge.lexicon
+    if not (setup.rewritten and setup.multipliers):
+        return lexicon
+    if knowledge.mentions(setup.rewritten) & {*setup.multipliers.problem.variables}:
+        return lexicon
+    return replace(
+        lexicon, definitions={**lexicon.definitions, setup.name: Definition((), None, setup.rewritten, True)}
+    )
 
 
 def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posed, over: Sequence[str]) -> tuple[Reading, Problem, str]:
@@ -86,7 +97,9 @@ def _plain_variables(posed: Posed, lexicon: Lexicon, unknowns: set[str], assumed
     """Where not all are listed, but each name is plainly a variable or plainly none."""
     statement = Sections(posed.tokens, (), (), assumed, lexicon)
     names = statement.mentioned - statement.names.letters - {*statement.definitions, *lexicon.definitions}
-    names -= {statement.names.reference(factors(title)[0]).name for title in [statement.title] if title}
+    if statement.title:
+        head = next(part for part in statement.title.walk() if part.base.kind in ("NAME", "WORD"))
+        names -= {statement.names.reference(head).name, *statement.names.mentions(head)} - unknowns
     own = {
         name for name in names if name in (*unknowns, *statement.listed) or stem(name) in (*USUAL_VARIABLES, "alpha")
     }
@@ -104,7 +117,7 @@ def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Po
     last = setup.primals[-1]
     is_apart = not {*problem.variables} & {*last.problem.variables}
     if {*problem.variables} & knowledge.multiplier_names or (is_apart and looks_dual(last.problem, problem)):
-        ruling = dual_ruling(knowledge, problem, maps, posed.lacks)
+        ruling = dual_ruling(knowledge, problem, maps, posed.lacks or not is_apart)
         setup.duals.append(Stage(problem, line, maps, ruling))
         return ruling
     facts = knowledge.facts(*problem.formulas)
@@ -119,21 +132,3 @@ def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Po
             setup.primals.append(Stage(problem, line, maps, ruling))
             return ruling
     return None
-
-
-def saddle_ruling(knowledge: Knowledge, saddle: Saddle) -> Ruling:
-    """The problem and its dual are, by definition, the Lagrangian's min of a max and max of a min."""
-    multipliers, lexicon = knowledge.setup.multipliers, knowledge.lexicon
-    if not multipliers or not knowledge.setup.name or saddle.term.kind == "comparison":
-        return Ruling("undecided", "a max of a min is checked only where it is of the Lagrangian, and stands alone")
-    names = wording_of(list(saddle.over.values()), lexicon).names
-    over = {sense: names.mentions(below) - names.letters for sense, below in saddle.over.items()}
-    own, other = ("min", "max")[:: multipliers.sign * (1 if multipliers.problem.sense == "minimize" else -1)]
-    wanted = {own: {*multipliers.problem.variables}, other: knowledge.multiplier_names}
-    (term,) = knowledge.read(saddle.term).trees
-    is_lagrangian = attempt(t.Compare(term, "==", multipliers.lagrangian(multipliers.written)), knowledge.facts())
-    if is_lagrangian and {sense: listed & lexicon.unknowns for sense, listed in over.items()} == wanted:
-        return Ruling("stated", "the saddle point of the Lagrangian")
-    return Ruling(
-        "undecided", f"this is not the Lagrangian's {own} over the variables and {other} over the multipliers"
-    )

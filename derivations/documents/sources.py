@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from derivations.documents.markdown import markdown_lexemes
 from derivations.errors import DerivationError
 from derivations.language.latex.macros import Expanded, Lexeme, Macros, lexemes
 from derivations.language.latex.tokens import MAX_DOCUMENT, Refusal
+from derivations.language.phrases import PHRASES
 from derivations.language.text import printable
 
 MAX_INPUTS = 100
@@ -28,6 +29,7 @@ class File:
     name: str
     text: str
     offset: int
+    is_foreign: bool = False
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -43,12 +45,12 @@ class File:
 class Sources:
     """The `expanded` text of a document, and `notes` on what was left out of it."""
 
-    def __init__(self, path: Path, macro_files: Iterable[Path]) -> None:
+    def __init__(self, path: Path, macro_files: Sequence[Path]) -> None:
         self.files: list[File] = []
         self.notes: list[str] = []
         self.macros = Macros(self._input)
         self._folder, self._open = path.resolve().parent, [path.resolve()]
-        self._is_defining = True
+        self._is_defining, self._named = True, {each.resolve() for each in macro_files}
         self.main = self._load(path, str(path))
         self._is_markdown = path.suffix.lower() not in _TEX and r"\begin{document}" not in self.main.text
         try:
@@ -66,6 +68,18 @@ class Sources:
     def file_at(self, place: int) -> File:
         return next(file for file in reversed(self.files) if file.offset <= place)
 
+    @cached_property
+    def _foreign_words(self) -> list[str]:
+        own = " ".join(file.text for file in self.files if not file.is_foreign)
+        words = set(re.findall(r"(?<![\\\w])\w{5,}", self.expanded.text))
+        return sorted(words - set(re.findall(r"\w{5,}", own)) - {*PHRASES}, key=len, reverse=True)
+
+    def without_foreign_words(self, text: str) -> str:
+        """A macro of another file may put a long name into a formula, and so into what is said of that."""
+        for word in self._foreign_words if any(file.is_foreign for file in self.files) else ():
+            text = text.replace(word, "…")
+        return text
+
     def _load(self, path: Path, name: str) -> File:
         offset = sum(len(file.text) + 1 for file in self.files)
         try:
@@ -81,7 +95,7 @@ class Sources:
             raise DerivationError(too_long)
         if text is None or "\0" in text or text.startswith("%PDF-"):
             raise DerivationError(f"{printable(name)}: this is not text; give the LaTeX or Markdown source")
-        self.files.append(File(name, re.sub("\r\r\n|\r\n?", "\n", text), offset))
+        self.files.append(File(name, re.sub("\r\r\n|\r\n?", "\n", text), offset, self.macros.is_foreign))
         return self.files[-1]
 
     @staticmethod
@@ -103,7 +117,8 @@ class Sources:
         is_own = path.is_relative_to(self._folder)
         is_text = is_own and self.macros.in_body and not self._is_defining
         before = self._is_defining, self.macros.in_body, self.macros.is_foreign
-        self._is_defining, self.macros.is_foreign = not is_text, self.macros.is_foreign or not is_own
+        self._is_defining = not is_text
+        self.macros.is_foreign |= not is_own and path not in self._named
         self._open.append(path)
         shown = os.path.join(os.path.dirname(self.main.name), os.path.relpath(path, self._folder))
         parts = self.macros.expand(self._lexemes(self._load(path, shown)))

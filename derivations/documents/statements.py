@@ -37,10 +37,14 @@ class Posed:
 
 @dataclass
 class Saddle:
-    """A max of a min, or a min of a max: the names under each, and what they are of."""
+    """A max of a min, or a min of a max: the names under each, the outer first, and what they are of.
+
+    It comes after the `sign` of a chain, if that has another before it.
+    """
 
     over: dict[str, Phrase]
     term: Phrase
+    sign: str
     start: int
     end: int
 
@@ -154,17 +158,22 @@ def _without_inner_minimum(run: _Run, primal: Collection[str]) -> _Run:
     return run
 
 
-def _saddle(run: _Run, lexicon: Lexicon) -> list[Stating]:
+def _saddle(run: _Run, lexicon: Lexicon, is_first: bool = True) -> list[Stating]:
+    """With those that a chain sets it equal to. A name for its value, such as p*, says nothing."""
     place = next((place for place in range(len(run)) if _below(run, place) and _below(run, place + 3)), None)
     if place is None or not _starts_problem(run[place + 3 :], 0, lexicon.letters):
         return []
-    end = next((end for end in range(place + 6, len(run)) if run[end][0].kind in _BREAKS), len(run))
+    end = next((end for end in range(place + 6, len(run)) if run[end][0].kind in (*_BREAKS, "RELATION")), len(run))
     try:
         over = {run[at][0].text: parse(run[at + 2]) for at in (place, place + 3)}
         term = parse(_flat(run[place + 6 : end]) or run[place])
     except Refusal as refusal:
         return [refusal]
-    return [Saddle(over, term, run[place][0].start, term.end), *_chains(run[end:], lexicon)]
+    sign = "" if is_first or not place else run[place - 1][0].text
+    rest = run[end:]
+    is_name = [entry[0].kind for entry in rest[1:] if entry[0].kind not in ("MARK", *_BREAKS)] == ["NAME"]
+    more = _saddle(rest, lexicon, is_first=False) or ([] if is_name else statements(rest, lexicon))
+    return [Saddle(over, term, sign, run[place][0].start, term.end), *more]
 
 
 def _flat(run: _Run) -> list[Token]:

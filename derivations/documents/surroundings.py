@@ -6,14 +6,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 from derivations.documents.passages import Excerpt
 from derivations.documents.statements import Equations, Posed, Stating, posed, statements, with_prose
 from derivations.language.latex.brackets import paired
-from derivations.language.latex.derivatives import with_derivatives
+from derivations.language.latex.derivatives import with_derivatives, without_evaluations
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Lexicon
+from derivations.language.latex.names import stem
 from derivations.language.latex.ranges import sides
 from derivations.language.latex.scanning import scan
 from derivations.language.latex.tokens import MAX_CHARACTERS, Gap, Refusal, Token
@@ -27,6 +28,7 @@ _SUBJECT_TO = re.compile(
 _AIM = re.compile(r"\b(min|max)imi(?:[sz](?:e|es|ing|er|ar|ons)|ere|eren|ert)\b[^.$]{0,40}$", re.IGNORECASE)
 _NEW_THOUGHT = re.compile(r"\\(item|(sub)*section|paragraph|framebreak|end)\b|^\s*([-*+]|#+|\d+\.) ", re.MULTILINE)
 _SIGMA = re.compile(r"(\\Sigma|Σ)\}*(_\w|_\{\w+\})?\s*(\\in\b|∈)")
+_SENTENCE_END = re.compile(r"[.;](\s|$)|[。；]")
 _NEAR, _REACH = 120, 8  # characters of prose, and excerpts
 
 
@@ -44,7 +46,7 @@ class Surroundings:
             try:
                 if excerpt.end - excerpt.start > MAX_CHARACTERS:
                     raise Refusal(f"a formula may have {MAX_CHARACTERS:,} characters, which is the limit", excerpt)
-                tokens = paired(scan(self.text, excerpt.start, excerpt.end), self._has_sigma)
+                tokens = paired(without_evaluations(scan(self.text, excerpt.start, excerpt.end)), self._has_sigma)
                 self._runs[place] = with_prose(with_derivatives(tokens))
             except Refusal as refusal:
                 self._runs[place] = refusal
@@ -81,20 +83,31 @@ class Surroundings:
             if self.excerpts[later].is_display:
                 return
 
-    def beside(self, place: int) -> list[Equations]:
-        """The nearest comparisons in running text, before and after."""
-        earlier = []
+    def beside(self, place: int) -> tuple[list[Equations], list[Equations]]:
+        """The nearest comparisons in running text: those before it in its sentence, and the others."""
+        own, others, is_same = list[Equations](), list[Equations](), True
         for other in range(place - 1, max(place - 1 - _REACH, -1), -1):
             if not self.is_joined(other + 1) or self.excerpts[other].is_display:
                 break
-            earlier += self.equations(other)
-        later = (
-            each
-            for other in self.following(place)
-            if not self.excerpts[other].is_display
-            for each in self.equations(other)
-        )
-        return [*earlier[:2], *islice(later, 2)]
+            is_same &= not _SENTENCE_END.search(self.excerpts[other + 1].before)
+            (own if is_same else others).extend(self.equations(other))
+        in_line = (other for other in self.following(place) if not self.excerpts[other].is_display)
+        return own[:3], [*others[: 2 - len(own[:2])], *islice(chain(*map(self.equations, in_line)), 2)]
+
+    def users(self, name: str, place: int, start: int) -> list[Posed | Equations]:
+        """The problems and comparisons after a place in the text that have this name, other than to rewrite it."""
+        found: list[Posed | Equations] = []
+        for each in (each for later in range(place, len(self.excerpts)) for each in self.plain(later)):
+            if isinstance(each, Posed):
+                tokens = each.tokens
+                is_title = any(token.matches("RELATION", "==") for token in takewhile(_is_objective, tokens))
+                letters = [] if is_title else [token.text for token in tokens if token.kind == "NAME"]
+            elif isinstance(each, Equations):
+                letters = [part.text for side in sides(each.node)[0][1:] for part in side.walk() if part.kind == "NAME"]
+            else:
+                continue
+            found += [each] * (each.start >= start and stem(name) in map(stem, letters))
+        return found
 
     def aimed(self, place: int) -> _Run:
         """Its run, with the min or max that the prose before it has, if constraints follow."""
@@ -139,7 +152,16 @@ class Surroundings:
         found = _SUBJECT_TO.search(before)
         return found is not None and not re.search(r"\w{3}\.\s", before[: found.start()])
 
-    def signs(self, start: int) -> Iterator[tuple[int, str, str]]:
+    def signs(self, start: int, place: int) -> list[dict[str, int]]:
+        """The signs that names are first said to have from `start` on: up to the sentence of `place`, and anywhere."""
+        near, anywhere = dict[str, int](), dict[str, int]()
+        end = max([place, *(other for other in self.following(place) if not self.excerpts[other].is_display)])
+        for other, name, way in self._against_zero(start):
+            for signs in (near, anywhere)[other > end :]:
+                signs.setdefault(name, 1 if way == ">" else -1)
+        return [near, anywhere][: 1 + (-1 in anywhere.values())]
+
+    def _against_zero(self, start: int) -> Iterator[tuple[int, str, str]]:
         """Each comparison of a name with 0 from this excerpt on: its place, the name, and ">" or "<"."""
         for place in range(start, len(self.excerpts)):
             found: list[Stating] = list(self.plain(place))
@@ -149,6 +171,10 @@ class Surroundings:
             for each in (each for each in found if isinstance(each, Equations)):
                 with suppress(Refusal):
                     yield from ((place, name, sign) for name, sign in _against_zero(each))
+
+
+def _is_objective(token: Token) -> bool:
+    return token.kind not in ("ST", "OPERATOR", "FRAC") or token.text in ("min", "max")
 
 
 def _against_zero(found: Equations) -> Iterator[tuple[str, str]]:

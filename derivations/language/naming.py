@@ -104,10 +104,14 @@ def company(*trees: Tree) -> Company:
 
 
 class Hand(NamedTuple):
-    """How a writer writes: xᵢ or x⁽ⁱ⁾, and which of their `letters` a size or an index has."""
+    """How a writer writes: xᵢ or x⁽ⁱ⁾, and which of their `letters` a size or an index has.
+
+    `lowered` says the first of single letters, as for those who write αᵢ beside x⁽ⁱ⁾.
+    """
 
     subscripts: bool = False
     letters: Mapping[str, str] = MappingProxyType({})
+    lowered: Mapping[str, bool] = MappingProxyType({})
 
 
 HAND: ContextVar[Hand | None] = ContextVar("hand", default=None)

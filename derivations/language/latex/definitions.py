@@ -54,6 +54,7 @@ def _drops_unknowns(reader: Resolving, definition: Definition, items: _Phrases) 
     if not items or not items[0].matches("bracket", "()", "[]"):
         return True
     entries = [part for part in items[0].parts if part.kind not in ("COMMA", "SEMICOLON", "COLON")]
+    entries = [each.base.parts[0] if each.base.matches("bracket", "{}") else each for each in entries]
     names = {reader.names.reference(each).name if each.base.kind == "NAME" else "" for each in entries}
     formals = (reader.names.reference(each).name for each in definition.parameters or ())
     if is_listing := set(map(reader.lexicon.meant, names)) <= {*reader.lexicon.unknowns, *reader.variables, *formals}:

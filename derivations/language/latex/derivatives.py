@@ -1,4 +1,4 @@
-"""∂L/∂w, ∇_w L and their like, as one token with the variable below it."""
+"""∂L/∂w, ∇_w L, L′_w and their like, as one token with the variable below it."""
 
 from __future__ import annotations
 
@@ -11,11 +11,24 @@ from derivations.language.latex.tokens import Gap, Token
 _Run = Sequence[list[Token]]
 
 
+def without_evaluations(tokens: Sequence[Token]) -> list[Token]:
+    """The bar in ∂L/∂w|_{w=w*} goes, since w* is read as w. Brackets are not paired yet."""
+    result, place = list(tokens), 0
+    while (place := place + 1) < len(result) - 2:
+        if result[place].text == "|" and result[place + 1].kind == "SUB":
+            script = entries(result[place + 2 : place + 60])[0]
+            letters = [token.text.removesuffix("_hat") for token in script[1:-1] if token.kind == "NAME"]
+            is_plain = all(token.kind in ("NAME", "MARK", "COMMA") or token.text == "==" for token in script[1:-1])
+            if is_plain and letters and letters[::2] == letters[1::2]:
+                del result[place : place + 2 + len(script)]
+    return result
+
+
 def with_derivatives(tokens: Sequence[Token]) -> list[Token]:
     run, result, place = entries(tokens), [], 0
     while place < len(run):
         entry = run[place]
-        found, length = _fraction(run[place : place + 3]) or _in_line(run[place:]) or (None, 1)
+        found, length = _fraction(run[place : place + 3]) or _in_line(run[place : place + 20]) or (None, 1)
         result += found or (entry if len(entry) == 1 else [entry[0], *with_derivatives(entry[1:-1]), entry[-1]])
         place += length
     return result
@@ -42,6 +55,8 @@ def _fraction(run: _Run) -> tuple[list[Token], int] | None:
 
 def _in_line(run: _Run) -> tuple[list[Token], int] | None:
     first = run[0][0]
+    if [(entry[0].kind, entry[0].text[:1]) for entry in run[:3]] == [("NAME", "L"), ("MARK", "′"), ("SUB", "")]:
+        return _made(first, run[3][-1], run[0], run[3][1:-1]), 4
     if first.kind != "PARTIAL":
         return None
     if run[2:] and run[1][0].kind == "SUB":

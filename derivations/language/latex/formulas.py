@@ -66,7 +66,8 @@ def built(terms: Sequence[Meaning], declared: Declared, wording: Wording) -> Bui
             continue
         trees = [tensor.entry(symbols.setting(term), ()) for term, tensor in zip(terms, tensors, strict=True)]
         counts = {letter: axis.root.size for letter, axis in symbols.sizes.counted.items()}
-        hand = Hand(wording.names.has_subscripts, {size: letter for letter, size in counts.items()} | symbols.renamed)
+        letters, lowered = {size: letter for letter, size in counts.items()} | symbols.renamed, wording.names.lowered
+        hand = Hand(next(iter(lowered.values()), True), letters, lowered)
         return Built(trees, counts, frozenset(wording.names.letters), maps, hand)
 
 

@@ -110,9 +110,10 @@ class Names:
                     yield letter
 
     @property
-    def has_subscripts(self) -> bool:
-        """Whether the text writes xᵢ, and not x⁽ⁱ⁾."""
-        return (self._leading.get("x") or self._leading.get("y") or next(iter(self._leading.values()), "")) == "SUB"
+    def lowered(self) -> dict[str, bool]:
+        """For each letter with an index, whether the text writes xᵢ, and not x⁽ⁱ⁾. The data come first."""
+        letters = sorted(self._leading, key=lambda letter: letter not in ("x", "y"))
+        return {stem(letter): self._leading[letter] == "SUB" for letter in letters}
 
     def mentions(self, formula: Phrase) -> set[str]:
         if formula.base.kind in ("NAME", "WORD"):

@@ -138,7 +138,10 @@ class Resolver(Resolving):
         if variable.kind != "name" or not items or node.scripts[1:]:
             raise Refusal(r"a derivative is of a term and in one name, as in \nabla_w L", node)
         operand = [items.pop(0)] if items[0].matches("bracket", "arg") else [items.pop(0) for _ in list(items)]
-        return Meaning("derivative", node, parts=(self._product(operand, scope, node), variable))
+        term = self._product(operand, scope, node)
+        if term.kind == "name" and term.text not in (variable.text, *self.lexicon.shapes):
+            raise Refusal("no formula that was read says what this function is", term.place)
+        return Meaning("derivative", node, parts=(term, variable))
 
     def _atom(self, atom: Phrase, scope: Bindings) -> Meaning:
         if atom.kind in ("NUMBER", "FACT"):

@@ -19,6 +19,7 @@ from derivations.language.text import text_of
 
 _PHRASES = "|".join(map(re.escape, sorted(PHRASES, key=len, reverse=True)))
 _PHRASE = re.compile(rf"(?:{_PHRASES})(?:(?<=\.)|(?![a-z]))", re.IGNORECASE)
+_GOAL = re.compile("(min|max)imi(?:[sz](?:e|er|ar|are|za)|ere|eren|ser)(?![a-z])", re.IGNORECASE)
 _STRESSED = re.compile(rf"\*\*({_PHRASE.pattern}:?)\*\*", re.IGNORECASE)  # as in Markdown
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
 _BLANKS = (Gap.SPACE, Gap.THIN, Gap.MEDIUM, Gap.LINE)
@@ -303,6 +304,8 @@ class _Scanner:
         ahead = _ahead(rest, 200)
         if remark := remark_in(ahead):
             length, token = remark[0], ("REMARK", remark[1])
+        elif goal := _GOAL.match(ahead):
+            length, token = goal.end(), ("GOAL", goal[1].lower())
         elif phrase := _PHRASE.match(ahead):
             length, token = phrase.end(), PHRASES[phrase.group().lower()]
         else:
@@ -346,7 +349,8 @@ class _Scanner:
         word = re.match("[a-zA-Z][a-zA-Z0-9]*", ahead)
         after = ahead[word.end() :] if word else ""
         goes_on = re.match(" [a-zA-Z]{2}", after) and not _PHRASE.match(after[1:]) and not remark_in(after[1:])
-        if goes_on or _FOREIGN.match(self._source([rest[0], rest[min(len(rest), 30) - 1]])):
+        is_pair = word and word.end() > 4 and re.fullmatch(" [a-z][ :]*", after)  # as in "sujeto a"
+        if goes_on or is_pair or _FOREIGN.match(self._source([rest[0], rest[min(len(rest), 30) - 1]])):
             run = _take(rest, _length_until(rest, "$", r"\(", "(", ")", ":"))
             self.add("PROSE", "", run[0], [unit for unit in run if not unit.text.isspace()][-1])
         elif word:

@@ -157,7 +157,7 @@ class Sections(Wording):
             raise Refusal(r"the objective compares; put \text{s.t.} before the constraints", objective.parts[1])
         self.title = operands[0] if signs else None
         for title in filter(None, (self.goal.title, operands[0] if signs else None)):
-            head, *rest = factors(title)
+            head, *rest = factors(title.parts[0] if title.kind == "signed" else title)
             members = head.entries if head.matches("bracket", "()", "{}") else [head]
             is_call = not rest[1:] and all(part.matches("bracket", "()", "[]") for part in rest)
             for member in members:

@@ -229,9 +229,11 @@ class Symbols:
 
     @property
     def renamed(self) -> dict[str, str]:
-        """The text's letter for each index that has got another."""
+        """The text's letter for each index that has got another, and for i if it has none."""
         kept = {letter for (letter, _), tree in self._spellings.items() if letter == tree.name}
-        return {tree.name: letter for (letter, _), tree in self._spellings.items() if letter not in kept}
+        rows = [letter for letter, size in self._spellings if size == "n"]
+        usual = {"i": rows[0]} if rows and not any(index.letter == "i" for index in self._indices) else {}
+        return usual | {tree.name: letter for (letter, _), tree in self._spellings.items() if letter not in kept}
 
     def _reserved(self) -> set[str]:
         return {

@@ -93,7 +93,7 @@ class Pretty(Source):
         """The name, or the writer's own letter for a size or an index."""
         own = self.hand.letters.get(symbol.name, symbol.name) if self.hand else symbol.name
         is_clear = isinstance(symbol, t.Vector) or self.company.values.isdisjoint((own, symbol.name))
-        return own if is_clear else symbol.name
+        return own if is_clear and own not in self.company.indices else symbol.name
 
     def word(self, word: str) -> str:
         return word.replace("_", " ")
@@ -125,8 +125,11 @@ class Pretty(Source):
                 return super().condition(tree)
         return self.at(a, Level.OR) + arrow + self.at(b, Level.OR), Level.CASES
 
+    def is_lowered(self, family: Symbol) -> bool:
+        return self.hand.lowered.get(parts(family.name).stem, self.subscripts) if self.hand else self.subscripts
+
     def indexed(self, family: Symbol, indices: tuple[Tree, ...]) -> tuple[str, Level]:
-        if self.subscripts:
+        if self.is_lowered(family):
             shown, name = [*map(self.at, indices)], self.name(family)
             lowered = _shifted("".join(shown), _LOWERED) if all(len(each) == 1 for each in shown) else None
             return name + (lowered or f"_{{{','.join(shown)}}}"), Level.ATOM

@@ -76,7 +76,7 @@ class Latex(Pretty):
         return row.latex or rf"\operatorname{{{row.name}}}"
 
     def indexed(self, family: Symbol, indices: tuple[Tree, ...]) -> tuple[str, Level]:
-        if self.subscripts:
+        if self.is_lowered(family):
             return self._scripted(family, below=",".join(map(self.at, indices))), Level.ATOM
         return self._scripted(family, above=f"({', '.join(map(self.at, indices))})"), Level.POW
 

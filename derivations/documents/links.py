@@ -1,0 +1,139 @@
+"""The role of each link of a chain: a hypothesis, a definition, the Lagrangian, or a step that must follow."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from derivations.documents.chains import Chains, Placed, Thread, derivative_in
+from derivations.documents.defining import Naming, adopt, lagrangian_ruling, naming, primal_of
+from derivations.documents.hypotheses import hypothesis
+from derivations.documents.knowledge import Knowledge, Stage
+from derivations.documents.results import DEFINITION, is_dual_function, is_dual_value, score_ruling
+from derivations.documents.rulings import Ruling, attempt
+from derivations.documents.statements import Equations, Posed
+from derivations.documents.surroundings import Surroundings
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.latex.ranges import comparison
+from derivations.language.latex.syntax import Phrase
+from derivations.language.latex.tokens import Refusal
+from derivations.language.trees import shapes, subtrees
+
+
+class Joint(NamedTuple):
+    """One link. It `is_head` if it starts its chain, and `is_last` if it ends it."""
+
+    left: Phrase
+    sign: str
+    right: Phrase
+    is_head: bool
+    is_last: bool
+
+
+class Linker:
+    def __init__(self, around: Surroundings, knowledge: Knowledge, chains: Chains) -> None:
+        self._around, self._knowledge, self._chains = around, knowledge, chains
+
+    def ruling(self, placed: Placed, link: Joint) -> Ruling | None:
+        knowledge, chains = self._knowledge, self._chains
+        thread = chains.start(link.left) if link.is_head or chains.thread is None else chains.thread
+        is_alone = link.is_head and len(placed.equations.node.parts) == 3
+        is_taken, ruling = hypothesis(knowledge, placed.equations, placed.is_display) if is_alone else (False, None)
+        if not is_taken and (found := self._naming(link)):
+            ruling = self._definition(placed, found, link, thread)
+        if is_taken or ruling:
+            thread.last = link.right
+            return ruling
+        ruling = chains.link(placed, link.sign, link.right, is_alone)
+        if link.sign == "==" and ruling:
+            self._rewrite(thread, link.right)
+        return ruling
+
+    def _naming(self, link: Joint) -> Naming | None:
+        if link.sign != "==" or derivative_in(link.left):
+            return None
+        if link.is_head:
+            return naming(self._knowledge, link.left, link.right)
+        found = naming(self._knowledge, link.right, link.left)  # as in ... =: W(α)
+        is_new = found and found.definition.parameters and found.name not in self._knowledge.lexicon.definitions
+        return found if is_new else None
+
+    def _rewrite(self, thread: Thread, term: Phrase) -> None:
+        """In a problem, a name for the Lagrangian stands for the last term of its chain."""
+        knowledge = self._knowledge
+        if thread.name == knowledge.setup.name:
+            knowledge.setup.rewritten = term
+        elif thread.is_of_lagrangian and (earlier := knowledge.lexicon.definitions.get(thread.name)):
+            with suppress(Refusal):
+                if not {thread.name} & knowledge.mentions(term):
+                    knowledge.define(thread.name, replace(earlier, body=term))
+
+    def _definition(self, placed: Placed, found: Naming, link: Joint, thread: Thread) -> Ruling | None:
+        """None if the name is defined already, so that this is a step."""
+        knowledge, thread.name = self._knowledge, found.name
+        if primal := primal_of(knowledge, found):
+            return self._lagrangian(placed, found, primal, link, thread)
+        earlier = knowledge.lexicon.definitions.get(found.name)
+        if earlier and earlier.body != found.definition.body and self._is_restated(found, link):
+            return None
+        if not found.is_kernel and found.name not in (*knowledge.lexicon.shapes, "x"):
+            self._define(found, link.left if link.is_head else link.right)
+        thread.is_of_lagrangian |= knowledge.setup.name in found.names or bool(
+            found.listed & knowledge.multiplier_names
+        )
+        if is_dual_function(knowledge, found):
+            return self._dual_function(placed, found, link, thread)
+        return score_ruling(knowledge, found)
+
+    def _lagrangian(self, placed: Placed, found: Naming, primal: Stage, link: Joint, thread: Thread) -> Ruling:
+        setup = self._knowledge.setup
+        thread.is_of_lagrangian, thread.last, setup.head = True, link.right, link.left
+        try:
+            signs = self._around.signs(setup.place, placed.excerpt)
+            ruling = lagrangian_ruling(self._knowledge, found, primal, signs, placed.line)
+        except (Refusal, DerivationError):
+            setup.doubt = f"the Lagrangian in line {placed.line} is not settled"
+            raise
+        thread.anchor, thread.slip = link.left if ruling.is_mistaken else None, placed.line
+        return ruling
+
+    def _define(self, found: Naming, name: Phrase) -> None:
+        """What has no parameters of its own must be readable at once."""
+        knowledge, before = self._knowledge, self._knowledge.lexicon
+        knowledge.define(found.name, found.definition)
+        try:
+            if found.is_like_lagrangian and not knowledge.setup.primals:
+                adopt(knowledge, found)
+            elif found.definition.parameters is None or (found.definition.is_of_unknowns and found.listed):
+                knowledge.read(comparison(name, "==", name))
+        except Refusal:
+            knowledge.lexicon = before
+            raise
+
+    def _is_restated(self, found: Naming, link: Joint) -> bool:
+        """A function may be defined anew, as a loss often is. The Lagrangian and a score may only be rewritten."""
+        knowledge = self._knowledge
+        if found.name == knowledge.setup.name:
+            return found.definition.is_of_unknowns
+        with suppress(Refusal, DerivationError):
+            (tree,) = knowledge.read(comparison(link.left, "==", link.right)).trees
+            is_plain = not any(isinstance(node, t.Cases | t.Max) for node in subtrees(tree))
+            is_result = is_plain and shapes(tree).keys() & knowledge.multiplier_names
+            is_number = all(part.kind in ("NUMBER", "signed") for part in link.right.walk())
+            return bool(is_number or is_result or attempt(tree, knowledge.facts(tree), 1.0))
+        return False
+
+    def _dual_function(self, placed: Placed, found: Naming, link: Joint, thread: Thread) -> Ruling | None:
+        """Where a later formula has it, it is judged there. Else it must be the Lagrangian's least value."""
+        knowledge, thread.is_of_lagrangian = self._knowledge, True
+        users = self._around.users(found.name, placed.excerpt, link.right.end)
+        if not link.is_head or any(isinstance(each, Equations) for each in users):
+            return DEFINITION
+        if (link.is_last and any(isinstance(each, Posed) for each in users)) or knowledge.setup.head is None:
+            return DEFINITION
+        if is_dual_value(knowledge, found):
+            return Ruling("proved", "it is the Lagrangian where its derivatives are 0, or the negative of that")
+        thread.last = knowledge.setup.head
+        return None

@@ -1,0 +1,68 @@
+"""Definitions in terms of the multipliers. They state a result, which must not pass unseen if nothing uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from derivations.documents.defining import Naming
+from derivations.documents.gradients import derivative
+from derivations.documents.knowledge import Knowledge
+from derivations.documents.lagrangians import Multipliers
+from derivations.documents.rulings import Ruling, attempt, refutation
+from derivations.errors import DerivationError
+from derivations.language import terms as t
+from derivations.language.latex.lexicon import ANY_POINT
+from derivations.language.latex.names import factors, stem
+from derivations.language.latex.tokens import Refusal
+from derivations.language.printing import pretty
+from derivations.language.terms import Tree
+from derivations.language.trees import shapes
+from derivations.proof.algebra.tidy import minus
+
+DEFINITION = Ruling("stated", "a definition")
+_DUAL_LETTERS = (*"LWDQGJFgqh", "Theta", "theta", "Lambda", "Phi", "Psi")
+
+
+def is_dual_function(knowledge: Knowledge, found: Naming) -> bool:
+    """Whether it has the name and the form that books give the dual's objective, as W(α) and L_D have."""
+    own = knowledge.multiplier_names
+    is_named = found.listed <= own if found.listed else found.name.endswith(("_D", "_d", "_dual")) or found.name == "W"
+    is_usual = stem(found.name) in _DUAL_LETTERS and not any(map(str.isdigit, found.name))
+    return bool(knowledge.setup.name and found.names & own and is_named and is_usual and not found.definition.indices)
+
+
+def is_dual_value(knowledge: Knowledge, found: Naming) -> bool:
+    """Whether it is the Lagrangian where its derivatives are 0, or the negative of that."""
+    (term,), right = knowledge.read(found.definition.body).trees, knowledge.lagrangian
+    ground = [*knowledge.facts(), *knowledge.stationary()]
+    return any(attempt(t.Compare(each, "==", right), ground) for each in (term, t.Neg(term)))
+
+
+def score_ruling(knowledge: Knowledge, found: Naming) -> Ruling:
+    """A function of x and the multipliers, with or without a sign around it, is likely to be meant as the score."""
+    multipliers, (head, *rest) = knowledge.setup.multipliers, factors(found.definition.body)
+    body = rest[0] if head.matches("FUNCTION", "sign") and len(rest) == 1 else found.definition.body
+    if multipliers is None or found.listed != {"x"} or not found.names & knowledge.multiplier_names:
+        return DEFINITION
+    with suppress(Refusal, DerivationError):
+        (term,), ground = knowledge.read(body).trees, [*knowledge.facts(), *knowledge.stationary()]
+        scores = list(_scores(multipliers))
+        if scores and all(refutation(attempt(t.Compare(term, "==", each), ground)) for each in scores):
+            return Ruling("undecided", f"if this is meant as the score, it is wrong: it is not {pretty(scores[-1])}")
+    return DEFINITION
+
+
+def _scores(multipliers: Multipliers) -> Iterator[Tree]:
+    """⟨w, x⟩, and that with each number that a constraint adds to it or takes from it."""
+    problem = multipliers.problem
+    weights = [shape.symbol for name, shape in problem.shapes.items() if name in problem.variables and shape.length]
+    rows = [each for each in multipliers.constraints if "x" in shapes(each.term) and len(each.indices) == 1]
+    if len(weights) != 1 or not rows or not multipliers.is_linear or problem.shapes[weights[0].name].sizes:
+        return
+    yield (product := t.Dot(weights[0], t.Vector(ANY_POINT)))
+    slope, row = derivative(rows[0].term, weights[0]), problem.shapes["x"].at(*rows[0].indices)
+    for number in (problem.reference(name) for name in problem.variables if not problem.shapes[name].axes):
+        along = t.Mul(derivative(rows[0].term, number), row)
+        for score, same in ((t.Add(product, number), along), (minus(product, number), t.Neg(along))):
+            yield from [score] * bool(attempt(t.Compare(slope, "==", same), ()))

@@ -1,0 +1,49 @@
+"""The problem and its dual as the Lagrangian's min of a max, and max of a min."""
+
+from __future__ import annotations
+
+from derivations.documents.defining import Naming, lagrangian_ruling, primal_of
+from derivations.documents.knowledge import Knowledge
+from derivations.documents.lagrangians import Multipliers
+from derivations.documents.rulings import Ruling, attempt
+from derivations.documents.statements import Saddle
+from derivations.language import terms as t
+from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.lexicon import Definition
+from derivations.language.latex.ranges import sides
+
+
+def saddle_ruling(knowledge: Knowledge, saddle: Saddle, line: int) -> Ruling:
+    """Its term is the Lagrangian, which need not have a name yet."""
+    names, setup = wording_of([*saddle.over.values(), saddle.term], knowledge.lexicon).names, knowledge.setup
+    over = {sense: names.mentions(below) - names.letters for sense, below in saddle.over.items()}
+    ruling = Ruling("stated", "the saddle point of the Lagrangian")
+    listed = {name for each in over.values() for name in each}
+    found = Naming(
+        "L", Definition((), None, saddle.term, True), knowledge.mentions(saddle.term) - names.letters, listed
+    )
+    if not setup.name and (primal := primal_of(knowledge, found)):
+        ruling = lagrangian_ruling(knowledge, found, primal, [{}], line)
+    if not setup.multipliers or not setup.name or ruling.verdict not in ("stated", "proved"):
+        why = "a max of a min is checked only where it is of the Lagrangian"
+        return ruling if ruling.verdict != "stated" else Ruling("undecided", why)
+    doubt = _doubt(knowledge, setup.multipliers, saddle, over)
+    return Ruling("undecided", doubt) if doubt else ruling
+
+
+def _doubt(knowledge: Knowledge, multipliers: Multipliers, saddle: Saddle, over: dict[str, set[str]]) -> str:
+    own, other = ("min", "max")[:: multipliers.sign * (1 if multipliers.problem.sense == "minimize" else -1)]
+    wanted = {own: {*multipliers.problem.variables}, other: knowledge.multiplier_names}
+    (term,) = knowledge.read(saddle.term).trees
+    is_lagrangian = attempt(t.Compare(term, "==", multipliers.lagrangian(multipliers.written)), knowledge.facts())
+    if not is_lagrangian or {sense: names & knowledge.lexicon.unknowns for sense, names in over.items()} != wanted:
+        return f"this is not the Lagrangian's {own} over the variables and {other} over the multipliers"
+    bounds = (part for below in saddle.over.values() for part in below.parts if {"<=", ">="} & {*sides(part)[1]})
+    feasible = [*multipliers.signs, *multipliers.problem.constraints.values()]
+    if not all(attempt(tree, feasible) for bound in bounds for tree in knowledge.read(bound).trees):
+        return "its bounds are not those of the multipliers or of the problem"
+    # A max of a min is never above the min of the max.
+    is_weak = saddle.sign == {"max": ">=", "min": "<="}[next(iter(saddle.over))]
+    if saddle.sign and not is_weak and not (saddle.sign == "==" and multipliers.is_linear):
+        return "only ≤ from the max of the min is known here; = is known where the constraints are linear"
+    return ""
