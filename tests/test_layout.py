@@ -15,6 +15,7 @@ import svmnum
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "derivations.errors",
+    "derivations.printable",
     "derivations.decoding",
     "derivations.language",
     "derivations.proof.core",

@@ -3,24 +3,15 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from textwrap import wrap
 
 from derivations.errors import NotationError
+from derivations.printable import printable
 
 _ESCAPES = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
 _ESCAPES |= {special: "\\" + special for special in "{}$%&#_"}
 _SPECIAL = re.compile(f"([{re.escape(''.join(_ESCAPES))}])")
-# These reorder the text around them, or are no characters at all.
-_UNSAFE = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff")
-
-
-def printable(text: object) -> str:
-    """One line in which each character that would steer a terminal or break an SVG is spelled out, like \\x1b."""
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _UNSAFE else c for c in str(text)
-    )
 
 
 def pointing(message: str, text: str, start: int, end: int) -> NotationError:

@@ -15,9 +15,10 @@ from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, primed, shapes, spellings, subtrees
+from derivations.proof.algebra.summands import mentions
 from derivations.proof.core.solver import Budget
 from derivations.proof.deriving import SECONDS, NoDerivation, derive, derive_such_that
-from derivations.proof.maps.arithmetic import mentions, products, tidy, written
+from derivations.proof.maps.arithmetic import products, split, tidy, written
 from derivations.proof.maps.bridges import in_words
 from derivations.proof.maps.links import mapped, restated
 from derivations.proof.proposition import Proposition, is_surely
@@ -101,8 +102,7 @@ def _turned(derivation: Derivation) -> list[str]:
         for name, value in step.forward.items():
             parts = products(value.body if isinstance(value, t.VectorOf) else value)
             if name in theirs and len(parts) == 1 and (names := own & shapes(value).keys()):
-                fixed = (pair for pair in parts[0].factors if not mentions(pair[0], [*step.first.variables, "y"]))
-                scale = written([parts[0]._replace(factors=tuple(fixed))])
+                scale = written([split(parts[0], [*step.first.variables, "y"])[1]])
                 if not is_surely(scale, ">=", step.given):
                     found += [pretty(step.first.shapes[each].symbol) for each in sorted(names)]
     return found

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NoReturn
 
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum import __version__
 from svmnum.cli.formulas import add_reading_options
 

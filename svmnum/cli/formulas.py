@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from derivations.errors import NotationError
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.errors import DataError
 
 if TYPE_CHECKING:

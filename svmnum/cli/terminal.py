@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from derivations.language.text import printable
+from derivations.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

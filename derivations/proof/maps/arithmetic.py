@@ -4,69 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from fractions import Fraction
-from functools import lru_cache
-from typing import NamedTuple
 
 from sympy import Integer, Rational
 
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, is_vector, rebuilt, reindex, shapes
+from derivations.proof.algebra.signs import is_plainly
+from derivations.proof.algebra.summands import Summand, mentions
 
 _MOST_TERMS = 200
-
-
-class Addend(NamedTuple):
-    """A number times whole powers of factors."""
-
-    number: Fraction
-    factors: tuple[tuple[Tree, int], ...] = ()
-
-    def times(self, other: Addend) -> Addend:
-        powers = dict(self.factors)
-        for factor, power in other.factors:
-            powers[factor] = powers.get(factor, 0) + power
-        reduced = ((factor, power % 2 if is_label(factor) else power) for factor, power in powers.items())
-        return Addend(self.number * other.number, tuple(pair for pair in reduced if pair[1]))
-
-    def power(self, exponent: int) -> Addend:
-        raised = Addend(self.number**exponent, tuple((factor, power * exponent) for factor, power in self.factors))
-        return _ONE.times(raised)
-
-
-_ONE, _MINUS = Addend(Fraction(1)), Addend(Fraction(-1))
 
 
 def is_label(tree: Tree) -> bool:
     return isinstance(tree, t.Item) and tree.family == t.LABELS
 
 
-@lru_cache(maxsize=8192)
-def _names(tree: Tree) -> frozenset[str]:
-    return frozenset(shapes(tree))
-
-
-def mentions(tree: Tree, names: Collection[str]) -> bool:
-    return not _names(tree).isdisjoint(names)
-
-
-def products(tree: Tree, opening: Collection[str] = ()) -> list[Addend]:
+def products(tree: Tree, opening: Collection[str] = ()) -> list[Summand]:
     """`tree` as a sum, with like terms collected. A bracket is multiplied out only if it mentions `opening`."""
-    collected: dict[frozenset[tuple[Tree, int]], Addend] = {}
-    for number, factors in _products(tree, opening):
-        before = collected.get(key := frozenset(factors), Addend(Fraction(0), factors))
-        collected[key] = before._replace(number=before.number + number)
-    return [product for product in collected.values() if product.number]
+    collected: dict[frozenset[tuple[Tree, int]], Summand] = {}
+    for part in _products(tree, opening):
+        before = collected.get(key := frozenset(part.factors))
+        collected[key] = Summand(before.coefficient + part.coefficient, before.factors) if before else part
+    return [product for product in collected.values() if product.coefficient]
 
 
-def _products(tree: Tree, opening: Collection[str]) -> list[Addend]:
+def split(product: Summand, names: Collection[str]) -> tuple[list[tuple[Tree, int]], Summand]:
+    """The factors that mention one of `names`, and the product of all else."""
+    own = [pair for pair in product.factors if mentions(pair[0], names)]
+    return own, Summand(product.coefficient, tuple(pair for pair in product.factors if pair not in own))
+
+
+def _products(tree: Tree, opening: Collection[str]) -> list[Summand]:
     match tree:
         case Rational():
-            return [Addend(Fraction(tree.p, tree.q))]
+            return [Summand(Fraction(tree.p, tree.q))]
         case t.Add():
             return [product for part in tree.args for product in products(part, opening)]
         case t.Neg(operand):
-            return [_MINUS.times(product) for product in products(operand, opening)]
+            return [-product for product in products(operand, opening)]
         case t.Mul():
             return _multiplied([(part, 1) for part in tree.args], opening)
         case t.Div(numerator, denominator):
@@ -87,47 +63,47 @@ def _products(tree: Tree, opening: Collection[str]) -> list[Addend]:
         case t.Max() | t.Min() | t.Abs() if all(number_in(part) is not None for part in node.args):
             parts = (*node.args, t.Neg(node.operand)) if isinstance(node, t.Abs) else node.args
             values = [number_in(part) or Fraction(0) for part in parts]
-            return [Addend(min(values) if isinstance(node, t.Min) else max(values))]
+            return [Summand(min(values) if isinstance(node, t.Min) else max(values))]
     is_linear = isinstance(node, t.Dot | t.Norm | t.Abs | t.Sum | t.Coordinate)
-    return [] if is_linear and t.ZERO in node.args else [Addend(Fraction(1), ((node, 1),))]
+    return [] if is_linear and t.ZERO in node.args else [Summand.of(node)]
 
 
-def _multiplied(factors: list[tuple[Tree, int]], opening: Collection[str]) -> list[Addend]:
-    result = [_ONE]
+def _multiplied(factors: list[tuple[Tree, int]], opening: Collection[str]) -> list[Summand]:
+    result = [Summand()]
     for factor, power in factors:
         parts = products(factor, opening)
         opens = not parts or (mentions(factor, opening) and len(parts) * len(result) <= _MOST_TERMS)
         if len(parts) == 1:
-            parts = [parts[0].power(power)]
+            parts = [parts[0] ** power]
         elif not (opens and (power == 1 or (power > 0 and not parts))):
-            parts = [Addend(Fraction(1), ((written(parts), power),))]
-        result = [left.times(right) for left in result for right in parts]
+            parts = [Summand(factors=((written(parts), power),))]
+        result = [left.inside(right) for left in result for right in parts]
     return result
 
 
 def number_in(tree: Tree) -> Fraction | None:
     parts = products(tree)
-    return None if any(part.factors for part in parts) else sum((part.number for part in parts), Fraction(0))
+    return None if any(part.factors for part in parts) else sum((part.coefficient for part in parts), Fraction(0))
 
 
-def written(parts: Iterable[Addend]) -> Tree:
+def written(parts: Iterable[Summand]) -> Tree:
     """The sum of `parts`, starting with one that is added."""
     parts = list(parts)
-    if leading := next((part for part in parts if part.number > 0), None):
+    if leading := next((part for part in parts if part.coefficient > 0), None):
         parts.remove(leading)
         parts.insert(0, leading)
-    trees = [_written(part) if part.number > 0 else t.Neg(_written(part)) for part in parts]
+    trees = [_written(part) if part.coefficient > 0 else t.Neg(_written(part)) for part in parts]
     return t.Add(*trees) if trees[1:] else trees[0] if trees else t.ZERO
 
 
-def _written(product: Addend) -> Tree:
+def _written(product: Summand) -> Tree:
     def side(number: int, sign: int) -> Tree:
         powers = [(factor, power * sign) for factor, power in product.factors if power * sign > 0]
         factors = [factor if power == 1 else t.Pow(factor, Integer(power)) for factor, power in powers]
         factors = [Integer(number), *factors] if number != 1 or not factors else factors
         return t.Mul(*factors) if factors[1:] else factors[0]
 
-    above, below = side(abs(product.number.numerator), 1), side(product.number.denominator, -1)
+    above, below = side(abs(product.coefficient.numerator), 1), side(product.coefficient.denominator, -1)
     return above if below == 1 else t.Div(above, below)
 
 
@@ -146,17 +122,11 @@ def opened(tree: Tree, names: Collection[str]) -> Tree:
     return tree if isinstance(tree, t.Condition | t.Only) else written(products(tree, names))
 
 
-def minus(left: Tree, right: Tree) -> Tree:
-    return t.Add(left, t.Neg(right))
-
-
-def sign_guess(product: Addend, variables: Collection[str]) -> int:
+def sign_guess(product: Summand, variables: Collection[str]) -> int:
     """1 or -1, taking parameters and weights to be positive; 0 where the sign may well vary."""
     known = all(power % 2 == 0 or _looks_positive(factor, variables) for factor, power in product.factors)
-    return (1 if product.number > 0 else -1) * known
+    return (1 if product.coefficient > 0 else -1) * known
 
 
 def _looks_positive(tree: Tree, variables: Collection[str]) -> bool:
-    if isinstance(tree, t.Norm | t.Abs | t.Exp) or (isinstance(tree, t.Max) and t.ZERO in tree.args):
-        return True
-    return not mentions(tree, {*variables, "x"}) and not is_label(tree)
+    return is_plainly(tree, ">=", ()) or not (mentions(tree, {*variables, "x"}) or is_label(tree))

@@ -9,8 +9,9 @@ from derivations.language.printing import pretty, pretty_statement
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, fresh_index, is_vector, spellings
+from derivations.proof.algebra.summands import mentions
 from derivations.proof.core.statements import Transform
-from derivations.proof.maps.arithmetic import mentions, products, tidy
+from derivations.proof.maps.arithmetic import products, tidy
 from derivations.proof.maps.links import Clause, Link, Map, T, assignment, mapped, name_of
 from derivations.proof.maps.matching import Change, Match, as_map
 from derivations.proof.maps.pinning import solved
@@ -25,7 +26,7 @@ def _about_variables(changes: tuple[Change, ...]) -> Iterator[str]:
     named = [(pretty(change.old.symbol), pretty(change.new.symbol), change) for change in changes]
     if renamed := [f"{old} to {new}" for old, new, _ in named if old != new]:
         yield f"Rename {in_words(renamed)}."
-    flipped = {old for old, _, change in named if products(change.scale)[0].number < 0}
+    flipped = {old for old, _, change in named if products(change.scale)[0].coefficient < 0}
     scaled = {old for old, _, change in named if tidy(t.Mul(change.scale, change.scale)) != 1}
     labelled = {old for old, _, change in named if change.by_row and change.by_row[0] == t.LABELS}
     scaled |= {old for old, _, change in named if change.by_row} - labelled

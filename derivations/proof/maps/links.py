@@ -21,8 +21,10 @@ from derivations.language.trees import (
     spellings,
     substitute,
 )
+from derivations.proof.algebra.summands import mentions
+from derivations.proof.algebra.tidy import minus
 from derivations.proof.core.statements import Transform
-from derivations.proof.maps.arithmetic import mentions, minus, tidy
+from derivations.proof.maps.arithmetic import tidy
 
 Map: TypeAlias = Mapping[Tree, Tree]
 """From a reference such as `xi[i, k]` to its value, a term in those indices. What is left out maps to itself."""

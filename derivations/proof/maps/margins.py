@@ -11,7 +11,8 @@ from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, primed, spellings, subtrees
-from derivations.proof.maps.arithmetic import mentions, products, tidy, written
+from derivations.proof.algebra.summands import mentions
+from derivations.proof.maps.arithmetic import products, tidy, written
 from derivations.proof.maps.links import Clause, Link, clauses, mapped, restated
 from derivations.proof.maps.pinning import equated
 
@@ -65,7 +66,7 @@ def _scaling(problem: Problem, rows: Clause, normal: Tree) -> Link | None:
         back = {key: tidy(t.Div(value, norm)) for key, value in {**{each: each for each in references}, **back}.items()}
 
     def separating(reference: Tree) -> Tree:
-        rates = [part.number for part in products(margin, plane) if (reference, 1) in part.factors]
+        rates = [part.coefficient for part in products(margin, plane) if (reference, 1) in part.factors]
         if reference == normal:
             return SEPARATING_NORMAL
         return t.Neg(SEPARATING_INTERCEPT) if rates and rates[0] < 0 else SEPARATING_INTERCEPT

@@ -16,7 +16,8 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, fresh_index, shapes, sizes, substitute
 from derivations.proof.algebra.samples import constant_gap
-from derivations.proof.maps.arithmetic import minus, products, tidy, written
+from derivations.proof.algebra.tidy import minus
+from derivations.proof.maps.arithmetic import products, tidy, written
 from derivations.proof.maps.links import Clause, Map, clauses
 from derivations.proof.maps.outlines import (
     Form,

@@ -13,9 +13,11 @@ import sympy
 from derivations.language import terms as t
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, rebuilt, reindex, subtrees
+from derivations.proof.algebra.summands import mentions
+from derivations.proof.algebra.tidy import minus
 from derivations.proof.core.normal import formula, normal
 from derivations.proof.core.polynomial import Atom, Monomial, Poly
-from derivations.proof.maps.arithmetic import is_label, mentions, minus
+from derivations.proof.maps.arithmetic import is_label
 from derivations.proof.maps.links import Clause
 
 Terms: TypeAlias = dict[Monomial, sympy.Expr]
@@ -66,6 +68,9 @@ def _number(atom: Atom, variables: Collection[str]) -> sympy.Expr | None:
         return parameter(atom.name)
     if atom.head in ("inverse", "root") and (inner := _terms(atom.args[0], variables)).keys() == {()}:
         return inner[()] ** (-1 if atom.head == "inverse" else 1 / sympy.Rational(atom.args[1].constant))
+    if atom.head == "max" and not atom.free and len(atom.args) == 2 and not atom.args[0] + atom.args[1]:
+        inner = _terms(atom.args[0], variables)  # of |c|, as in ‖c w‖ = |c| ‖w‖
+        return sympy.Abs(inner[()]) if inner.keys() == {()} else None
     return None
 
 

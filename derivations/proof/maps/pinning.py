@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from enum import Enum
-from fractions import Fraction
 from typing import NamedTuple
 
 from sympy import Symbol
@@ -24,7 +23,8 @@ from derivations.language.trees import (
     spellings,
     subtrees,
 )
-from derivations.proof.maps.arithmetic import Addend, mentions, products, sign_guess, tidy, written
+from derivations.proof.algebra.summands import Summand, mentions
+from derivations.proof.maps.arithmetic import products, sign_guess, split, tidy, written
 from derivations.proof.maps.links import Clause, Link, assignment, cell_of, clauses, mapped, restated
 from derivations.proof.maps.outlines import terms_of, varying
 
@@ -49,22 +49,21 @@ def solved(clause: Clause, name: str, variables: Collection[str]) -> Solved | No
     if clause.room is None or clause.op not in ("==", ">="):
         return None
     rest, rates, cells = [], [], set()
-    for number, factors in products(clause.room, [name]):
-        own = [pair for pair in factors if mentions(pair[0], [name])]
+    for own, rate in (split(part, [name]) for part in products(clause.room, [name])):
         if not own:
-            rest.append(Addend(-number, factors))
+            rest.append(-rate)
         elif len(own) > 1 or own[0][1] != 1:
             return None
         else:
             cells.add(own[0][0])
-            rates.append(Addend(number, tuple(pair for pair in factors if pair not in own)))
+            rates.append(rate)
     if len(cells) != 1 or (indices := _indices(cell := cells.pop())) is None:
         return None
     if any(index.args for index in indices) or len(set(indices)) < len(indices) or is_vector(written(rates)):
         return None
-    (rate,) = rates if len(rates) == 1 else [Addend(Fraction(1), ((written(rates), 1),))]
-    if abs(rate.number) == 1 and not rate.factors:
-        value = written(part.times(rate) for part in rest)
+    (rate,) = rates if len(rates) == 1 else [Summand.of(written(rates))]
+    if abs(rate.coefficient) == 1 and not rate.factors:
+        value = written(part.inside(rate) for part in rest)
     else:
         value = tidy(t.Div(written(rest), written([rate])))
     if (length := length_of(cell)) and not is_vector(value):
@@ -98,10 +97,9 @@ class _Trend(Enum):
 
 def _trend(tree: Tree, name: str, variables: Collection[str]) -> _Trend:
     total = _Trend.FLAT
-    for number, factors in products(tree, [name]):
-        own = [pair for pair in factors if mentions(pair[0], [name])]
+    for own, rate in (split(part, [name]) for part in products(tree, [name])):
         if own:
-            sign = sign_guess(Addend(number, tuple(pair for pair in factors if pair not in own)), variables)
+            sign = sign_guess(rate, variables)
             total = total.plus((_Trend.UNKNOWN if own[1:] else _factor_trend(*own[0], name, variables)).scaled(sign))
     return total
 

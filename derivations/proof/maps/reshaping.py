@@ -13,19 +13,11 @@ from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import Shape, free_indices, primed, shapes, spellings, substitute, subtrees
+from derivations.proof.algebra.summands import Summand, mentions
+from derivations.proof.algebra.tidy import minus
 from derivations.proof.core.normal import normal
 from derivations.proof.core.statements import Transform
-from derivations.proof.maps.arithmetic import (
-    Addend,
-    mentions,
-    minus,
-    number_in,
-    opened,
-    products,
-    sign_guess,
-    tidy,
-    written,
-)
+from derivations.proof.maps.arithmetic import number_in, opened, products, sign_guess, split, tidy, written
 from derivations.proof.maps.links import Link, T, assignment, cell_of, clauses, mapped, restated
 from derivations.proof.maps.pinning import solved
 
@@ -48,7 +40,7 @@ def _on(function: Tree, op: str = "") -> Transform:
 
 
 def _raised(base: Tree, exponent: Fraction) -> Tree:
-    return t.Pow(base, written([Addend(exponent)]))
+    return t.Pow(base, written([Summand(exponent)]))
 
 
 def _wrapper(base: Tree, power: int) -> _Wrapper | None:
@@ -56,7 +48,7 @@ def _wrapper(base: Tree, power: int) -> _Wrapper | None:
     rooting = "A root keeps the order of nonnegative numbers."
     logs, exps = "The logarithm keeps the order of positive numbers.", "The exponential keeps the order of numbers."
     if power < 0:
-        inner, flip = written([Addend(Fraction(1), ((base, -power),))]), _on(t.Div(t.ONE, T), ">")
+        inner, flip = written([Summand(Fraction(1), ((base, -power),))]), _on(t.Div(t.ONE, T), ">")
         why = "The greater a positive number is, the smaller is its reciprocal."
         return _Wrapper(inner, flip, flip, why, why, -1)
     if power > 1:
@@ -84,8 +76,8 @@ def unwrappings(problem: Problem) -> Iterator[Link]:
     varying = [(part, pair) for part in parts for pair in part.factors if mentions(pair[0], variables)]
     if len(varying) != 1 or (wrapper := _wrapper(*varying[0][1])) is None:
         return
-    part, own = varying[0]
-    rate = part._replace(factors=tuple(pair for pair in part.factors if pair != own))
+    part = varying[0][0]
+    rate = split(part, variables)[1]
     offset = written(other for other in parts if other != part)
     bare = {T: t.Div(minus(T, offset), written([rate]))}
     transform = Transform(mapped(wrapper.unwrap.function, bare), tuple(mapped(c, bare) for c in wrapper.unwrap.domain))

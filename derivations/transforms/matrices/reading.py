@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from sympy import Symbol
+from sympy import Integer, Rational, Symbol
 
 from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.trees import Shape, free_indices, fresh_index, length_of, reindex, shapes, spellings
+from derivations.language.trees import Shape, free_indices, fresh_index, length_of, shapes, spellings
+from derivations.proof.algebra.summands import Summand, expanded, mentions, name_and_indices
 from derivations.proof.algebra.writing import multiplied, written
 from derivations.proof.core.normal import normal
 from derivations.proof.core.polynomial import Poly, single, total
@@ -26,66 +27,39 @@ from derivations.transforms.matrices.blocks import Block, Blocks, Product, RowBl
 ROW = "$row"  # stands for a constraint's multiplier, so that a constraint is read like a product of two variables
 
 
-class _Monomial:
-    """A monomial taken apart: `ends` holds each unknown with its place, and `data` the other factors."""
+def _power(factor: Tree, power: int) -> Tree:
+    raised = factor if abs(power) == 1 else t.Pow(factor, Integer(abs(power)))
+    return raised if power > 0 else t.Div(t.ONE, raised)
 
-    def __init__(self, tree: Tree, unknowns: set[str]) -> None:
-        self.unknowns, self._taken = unknowns, spellings(tree)
-        self.ends: list[tuple[str | None, tuple[Tree, ...]]] = []
-        self.data: list[Tree] = []
-        self.indices: list[Tree] = []
-        self._read(tree)
 
-    def _new_index(self, size: str) -> Tree:
-        self.indices.append(fresh_index(size, self._taken | spellings(*self.indices)))
-        return self.indices[-1]
-
-    def _read(self, tree: Tree) -> None:
-        is_data = shapes(tree).keys().isdisjoint(self.unknowns)
-        parts: list[Tree] = []
-        match tree:
-            case t.Neg(operand):
-                parts = [-t.ONE, operand]
-            case t.Mul():
-                parts = list(tree.args)
-            case t.Div(numerator, t.Mul(args=below)):
-                parts = [numerator, *(t.Div(t.ONE, factor) for factor in below)]
-            case t.Div(numerator, denominator) if numerator != 1:
-                parts = [numerator, t.Div(t.ONE, denominator)]
-            case _ if is_data:
-                self.data.append(tree)
-            case t.Sum(body, index):
-                parts = [reindex(body, {index.name: self._new_index(t.size_of(index))})]
-            case t.Pow(t.Norm(vector)):
-                parts = [t.Dot(vector, vector)]
-            case t.Pow(base):
-                parts = [base, base]
-            case t.Dot():
-                coordinate = self._new_index(str(length_of(tree.left)))
-                parts = [t.Coordinate(vector, coordinate) for vector in tree.args]
-            case _:
-                named, *last = tree.args if isinstance(tree, t.Coordinate) else [tree]
-                symbol, *place = named.args or [named]
-                self.ends.append((symbol.name, (*place, *last)))
-        for part in parts:
-            self._read(part)
-
-    def product(self) -> tuple[str | None, str | None, Product]:
-        """The monomial as first' M second, where an end without a name is the number 1."""
-        ends = sorted(self.ends, key=lambda end: end[0] != ROW) + [(None, ())] * 2
-        (first, rows), (second, columns) = ends[:2]
-        data, outer = self.data, indices_of(*rows, *columns)
-        for index in self.indices:
-            inside = [factor for factor in data if index.name in free_indices(factor)]
-            # A sum that joins two indices stays open: it may be a product of two thin matrices.
-            if index not in outer and len(free_indices(summed := t.Sum(multiplied(inside), index))) < 2:
-                data = [*(factor for factor in data if factor not in inside), summed]
-        scale = multiplied(factor for factor in data if not free_indices(factor))
-        return first, second, Product(scale, tuple(filter(free_indices, data)), rows, columns).canonical()
+def _product(summand: Summand, unknowns: set[str]) -> tuple[str | None, str | None, Product]:
+    """The summand as first' M second, where an end without a name is the number 1."""
+    indices, parts = list(summand.over), [Rational(summand.coefficient)]
+    parts += (t.Cases(guard, t.ONE, t.ZERO) for guard in summand.guards)
+    for factor, power in summand.factors:
+        if not mentions(factor, unknowns):
+            parts.append(_power(factor, power))
+        elif isinstance(factor, t.Dot):
+            for _ in range(power):
+                indices.append(fresh_index(str(length_of(factor.left)), spellings(*summand.trees, *indices)))
+                parts += (t.Coordinate(vector, indices[-1]) for vector in factor.args)
+        else:
+            parts += [factor] * power
+    data = [part for part in parts if not mentions(part, unknowns)]
+    ends = sorted((name_and_indices(part) for part in parts if part not in data), key=lambda end: end[0] != ROW)
+    (first, rows), (second, columns), *_ = [*ends, (None, ()), (None, ())]
+    for index in (index for index in indices if index not in indices_of(*rows, *columns)):
+        inside = [factor for factor in data if index.name in free_indices(factor)]
+        # A sum that joins two indices stays open: it may be a product of two thin matrices.
+        if len(free_indices(summed := t.Sum(multiplied(inside), index))) < 2:
+            data = [*(factor for factor in data if factor not in inside), summed]
+    scale = multiplied(factor for factor in data if not free_indices(factor))
+    return first, second, Product(scale, tuple(filter(free_indices, data)), rows, columns).canonical()
 
 
 def _products(poly: Poly, unknowns: set[str]) -> Iterator[tuple[str | None, str | None, Product]]:
-    return (_Monomial(written(single(*term)), unknowns).product() for term in poly.terms.items())
+    monomials = (written(single(*term)) for term in poly.terms.items())
+    return (_product(summand, unknowns) for each in monomials for summand in expanded(each, unknowns))
 
 
 def _collected(products: list[Product], sign: int = 1) -> Block:

@@ -94,10 +94,7 @@ def disguised(problem, generator):
     return Problem(**{sense: objective}, over=sorted(names), subject_to=constraints, given=problem.given)
 
 
-UNFOUND = pytest.mark.xfail(reason="the search takes no factor out of a norm", strict=True)
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[UNFOUND] * (name == "robust_svm")) for name in variants])
+@pytest.mark.parametrize("name", variants)
 def test_variants_and_their_duals_are_known_in_disguise(name):
     for problem in (variants[name], dual(variants[name]).problem):
         assert_derived(problem, disguised(problem, random.Random(name)))

@@ -65,13 +65,13 @@ def test_the_way_back_catches_a_wrong_block(field):
 @pytest.mark.parametrize(
     ("objective", "constraint", "named"),
     [
-        ("norm(theta)", f"{MARGIN} >= 1", "norm(theta) is not quadratic"),
+        ("-norm(theta)", f"{MARGIN} >= 1", "norm(theta) is convex, but stands where a concave term is needed"),
         (hinge_risk.objective, "theta0 >= 0", "the sign of C is not known"),
         ("norm(theta)**2 + theta0**3", "theta0 >= 0", "theta0**3 is not quadratic"),
         ("norm(theta)**2 - theta0**2", "theta0 >= 0", "-theta0**2 is not convex"),
         ("norm(theta)**2 + C*theta0**2", "theta0 >= 0", "sign of C"),
         ("norm(theta)**2 + theta0*sum(dot(theta, x[i]))", "theta0 >= 0", "theta0*sum(dot(theta, x[i])) is not convex"),
-        (hard_margin_qp.objective, "norm(theta)**2 <= theta0", "norm(theta)**2 is not linear"),
+        (hard_margin_qp.objective, "norm(theta)**2 == theta0", "norm(theta)**2 is not linear"),
         (hard_margin_qp.objective, f"{MARGIN} > 1", "> 1 is not a linear <=, >= or =="),
         (hard_margin_qp.objective, "theta0 <= 0 or theta0 >= 1", "theta0 <= 0 or theta0 >= 1"),
     ],

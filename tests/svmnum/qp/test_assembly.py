@@ -136,9 +136,9 @@ def test_a_risk_form_gets_its_slacks():
     assert risk.columns == slacks.columns and (risk.G != slacks.G).nnz == 0 and risk.q.tolist() == slacks.q.tolist()
 
 
-def test_what_is_no_qp_is_refused():
+def test_what_is_not_convex_is_refused():
     with pytest.raises(DerivationError, match="exp"):
-        svmnum.assemble(Problem(minimize=f"sum(exp(-{MARGIN}))", over="theta, theta0"), X, Y)
+        svmnum.assemble(Problem(maximize=f"sum(exp(-{MARGIN}))", over="theta, theta0"), X, Y)
     with pytest.raises(svmnum.DataError, match="a Problem or its dual first, not a ndarray"):
         svmnum.assemble(X, Y)
     with pytest.raises(svmnum.DataError, match="not positive semidefinite"):

@@ -17,7 +17,7 @@ _OUTCOMES: dict[str, Literal["infeasible", "unbounded"]] = {
 }
 
 
-class Iterate(NamedTuple):
+class Proposed(NamedTuple):
     """The last iterate. With a `suspicion`, x or z is a ray instead."""
 
     x: np.ndarray
@@ -25,7 +25,7 @@ class Iterate(NamedTuple):
     suspicion: Literal["infeasible", "unbounded"] | None
 
 
-def run(program: Plain, tol: float, **options: Any) -> Iterate:
+def run(program: Plain, tol: float, **options: Any) -> Proposed:
     settings = clarabel.DefaultSettings()
     tolerances = {"tol_gap_abs": 0.0, "tol_gap_rel": tol, "tol_feas": tol}
     for name, value in {"verbose": False, **tolerances, **options}.items():
@@ -53,4 +53,4 @@ def run(program: Plain, tol: float, **options: Any) -> Iterate:
     if interrupts:
         raise interrupts[0]
     suspicion = _OUTCOMES.get(str(found.status).removeprefix("Almost"))
-    return Iterate(np.array(found.x), np.array(found.z), suspicion)
+    return Proposed(np.array(found.x), np.array(found.z), suspicion)
