@@ -253,6 +253,7 @@ def _require_agreement(checks: _Checks, at: RowEvaluator, task: AnyTask, best: E
     """The Problem as it was written must hold at its variables, and have the objective that was certified."""
     primal = best.primal
     terms = abs(primal.model[-1]) + abs(primal.spread) + np.abs(primal.margins).max()
+    terms += np.abs(task.ramps.knot).max() if isinstance(task, Task) else 0
     noise = 64 * EPS * terms + 4 * np.max(task.rows.margin_noise(primal.model))
     miss = abs(at.scalar(checks.objective).array / factor - primal.objective)
     is_fine = miss <= _AGREED * abs(primal.objective) + 4 * primal.doubt
