@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+TUNED = "tuned solver"
+
 
 class Fitted(NamedTuple):
     """A Problem's variables, its objective there, and the relative gap. Under a kernel, a vector is over the rows.
@@ -17,6 +19,7 @@ class Fitted(NamedTuple):
         square: The vector's squared length. This and the rest come from the tuned solvers alone.
         margins: Those of the task.
         leeway: How far the intercept may move down and up.
+        solver: Which kind it was, and why.
     """
 
     variables: dict[str, Any]
@@ -27,6 +30,7 @@ class Fitted(NamedTuple):
     square: Any = None
     margins: Any = None
     leeway: tuple[float, float] = (0.0, 0.0)
+    solver: str = TUNED
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from derivations.language.problem import Problem
+from derivations.transforms.lowering.shifting import to_linear_constraints
+from derivations.transforms.lowering.sides import has_cones
+from derivations.transforms.lowering.to_qp import lowered
 from derivations.transforms.matrices.standard import standard_form
 from svmnum.errors import SvmError
-from svmnum.fitting.general.solving import fit_general
+from svmnum.fitting.general.kernels import vectors_of
+from svmnum.fitting.general.solving import fit_general, fit_in_the_span
+from svmnum.fitting.offsets import fit_near_zero
 from svmnum.fitting.recognition.posed import RowEvaluator, Unrecognised
 from svmnum.fitting.result import Fitted
 from svmnum.fitting.tuned import Endless, Points, fit_tuned
@@ -22,6 +27,7 @@ from svmnum.qp.evaluate import Evaluator
 from svmnum.qp.fill import only_in_bounds
 
 _require_convex = lru_cache(maxsize=256)(standard_form)
+_needs_a_cone = lru_cache(maxsize=256)(lambda problem: has_cones(lowered(problem)))
 
 
 def fit_problem(
@@ -32,20 +38,45 @@ def fit_problem(
     given = {name: value for name, value in values.items() if name != "y"}
     arrived, gram = {"x": points} | {name: values[name] for name in values.keys() - given}, isinstance(points, Gram)
     data = checked_data((problem,), arrived, given, gram, _bounds(problem))
+    fitted = fit_near_zero(problem, data.values, partial(_fit, points, data.sizes, scored, tol))
+    if fitted.gap > tol and not fitted.doubt:
+        doubt = f"the model misses tol={tol:g}: its gap is {fitted.gap:.1e}; centring and scaling X and y may help"
+        fitted = fitted._replace(doubt=doubt)
+    inner_products: Any = points if gram else None
+    return fitted, Evaluator(data.values | fitted.variables, inner_products, sizes=data.sizes)
+
+
+def _fit(
+    points: Points,
+    sizes: dict[str, int],
+    scored: Collection[str],
+    tol: float,
+    problem: Problem,
+    values: Mapping[str, Any],
+) -> Fitted:
+    inner_products: Any = points if isinstance(points, Gram) else None
+    if step := to_linear_constraints(problem):
+        fitted = _fit(points, sizes, {*scored, *step.forward}, tol, step.second, values)
+        at = Evaluator({**values, **fitted.variables}, inner_products, sizes=sizes)
+        found = fitted.variables | {str(name): float(at.array(term)) for name, term in step.backward.items()}
+        return fitted._replace(variables={name: found[name] for name in problem.variables})
+    if inner_products is not None and vectors_of(problem) and _needs_a_cone(problem):
+
+        def linear(X: np.ndarray) -> Fitted:
+            return _fit(X, sizes | {"p": X.shape[1]}, scored, tol, problem, {**values, "x": X})
+
+        return fit_in_the_span(problem, inner_products, Evaluator(values, sizes=sizes), scored, linear)
     try:
         with np.errstate(all="ignore"):
-            progress.note("tuned solver")
-            fitted = fit_tuned(problem, points, RowEvaluator(data.values, sizes=data.sizes), tol)
+            return fit_tuned(problem, points, RowEvaluator(values, sizes=sizes), tol)
     except Endless as error:
         raise SvmError(
             "with these values and these rows the Problem is unbounded, since its dual has no feasible point. In a "
             "ν-SVM, ν is then above twice the share of the smaller class"
         ) from error
     except Unrecognised as reason:
-        progress.note(f"general solver, because {reason}")
-        fitted = fit_general(problem, points, data, scored, tol)
-    inner_products: Any = points if gram else None
-    return fitted, Evaluator(data.values | fitted.variables, inner_products, sizes=data.sizes)
+        progress.note(solver := f"general solver, because {reason}")
+    return fit_general(problem, points, Evaluator(values, sizes=sizes), scored, tol)._replace(solver=solver)
 
 
 @lru_cache(maxsize=256)

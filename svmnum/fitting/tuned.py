@@ -30,8 +30,8 @@ from svmnum.fitting.recognition.posed import (
     Unrecognised,
     in_products,
 )
-from svmnum.fitting.result import Fitted
-from svmnum.numeric import centring, inputs, memory, threads
+from svmnum.fitting.result import TUNED, Fitted
+from svmnum.numeric import centring, inputs, memory, progress, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import Matrix
 from svmnum.numeric.kernels import Explicit, Gram
@@ -65,6 +65,7 @@ class _Checks(NamedTuple):
 def fit_tuned(problem: Problem, points: Points, data: RowEvaluator, tol: float) -> Fitted:
     """The Problem must be known to be convex, and numpy's warnings be off. It raises `Unrecognised` if it cannot."""
     checks = _checks(problem)
+    progress.note(TUNED)
     if OWN_SQUARE in checks.names:
         own = points.diagonal() if isinstance(points, Gram) else centring.row_squares(points)
         data = RowEvaluator({**data.values, OWN_SQUARE: own}, sizes=data.sizes)

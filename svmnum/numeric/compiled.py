@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pickle import UnpicklingError
 from typing import Any
 
 
@@ -36,7 +38,19 @@ def compiled(function: Callable[..., Any], reorder: bool = False) -> Callable[..
 
     _teach_prefetch()
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"} if reorder else {"contract"}}
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # no folder for the cache is writable
-        return numba.njit(function, **options)
+    plain, stored = numba.njit(function, **options), None
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        stored = numba.njit(function, cache=True, **options)
+
+    def call(*arguments: Any) -> Any:
+        nonlocal stored
+        if stored is not None:
+            try:
+                return stored(*arguments)
+            except (OSError, EOFError, ValueError, UnpicklingError):  # from the cache, before the loop has run
+                with suppress(OSError):
+                    stored.recompile()  # which writes a sound index for the next process
+                stored = None
+        return plain(*arguments)
+
+    return call

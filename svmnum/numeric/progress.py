@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import threading
 import time
@@ -66,9 +67,8 @@ def tick(detail: str = "") -> None:
         return
     progress.drawn_at = now
     if getattr(sys.stderr, "isatty", bool)():
-        line = (
-            f"{progress.title}: {now - progress.start:.0f} s, step {progress.steps:,}{detail}"
-            + f"; {progress.note}" * bool(progress.note)
-        )
+        line = f"{progress.title}: {now - progress.start:.0f} s, step {progress.steps:,}{detail}"
+        line += f"; {progress.note}" if progress.note else ""
+        line = line[: shutil.get_terminal_size((200, 24)).columns - 1]  # one that wraps cannot be wiped
         progress.width = max(progress.width, len(line))
         print("\r" + line.ljust(progress.width), end="", file=sys.stderr, flush=True)

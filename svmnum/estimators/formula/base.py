@@ -19,7 +19,7 @@ from svmnum.errors import DataError, SvmError, warn
 from svmnum.estimators.base import Estimator, checked_rows, support_of
 from svmnum.estimators.formula.score import Score, Scorer
 from svmnum.fitting.general.kernels import in_inner_products
-from svmnum.fitting.result import Fitted
+from svmnum.fitting.result import TUNED, Fitted
 from svmnum.fitting.road import fit_problem
 from svmnum.fitting.tuned import Points
 from svmnum.fitting.weights import weighted
@@ -157,9 +157,12 @@ class FromFormulas(Estimator):
         X = sparse.csr_array(X) if sparse.issparse(X) else X
         if not self._columns:
             return np.column_stack([scorer(X) for scorer in self._scorers])
-        K = self._kernel.matrix(X, self.support_vectors_) if self._kernel else inputs.dense(X[:, self.support_])
+        K = np.zeros((kernels.count(X), 1))
+        if len(self.support_):
+            K = self._kernel.matrix(X, self.support_vectors_) if self._kernel else inputs.dense(X[:, self.support_])
         own = self._kernel.diagonal(X) if self._kernel and self._scorers[0].needs_lengths else None
-        return np.column_stack([each(K[:, at], own) for each, at in zip(self._scorers, self._columns, strict=True)])
+        fits = zip(self._scorers, self._columns, strict=True)
+        return np.column_stack([scorer(K[:, at if len(at) else [0]], own) for scorer, at in fits])
 
 
 def brief_of(model: FromFormulas, more_values: dict[str, Any], sample_weight: Any) -> Brief:
@@ -239,6 +242,7 @@ def keep(model: FromFormulas, X: Any, fits: list[OneFit], places: np.ndarray | N
     model.variables_ = [each.variables for each in results] if fits[1:] else results[0].variables
     model.objective_ = np.array([each.objective for each in results]) if fits[1:] else results[0].objective
     model.n_iter_ = fits[0].steps if places is None else np.array([fit.steps for fit in fits])
+    model.solver_ = next((each.solver for each in results if each.solver != TUNED), TUNED)
     model.gap_ = max(each.gap for each in results)
     if doubtful := [each for each in results if each.doubt]:
         warn(str(max(doubtful, key=lambda each: each.gap).doubt))

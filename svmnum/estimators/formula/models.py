@@ -48,6 +48,7 @@ class FormulaClassifier(FromFormulas, Classifier):
         support_vectors_: Those rows; none for a precomputed kernel.
         n_support_: How many of them each class has.
         n_iter_: The steps that the solvers took in each fit.
+        solver_: "tuned solver", or "general solver, because" and the reason.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **values: Any) -> Self:

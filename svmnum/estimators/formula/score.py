@@ -94,9 +94,10 @@ class Score:
                 values["x"] = sparse.eye_array(len(fitted.gram), format="csr")
             vectors = [name for name, shape in _shapes(tree).items() if shape.length and name != _NEW]
             weights = sum(abs(values[name]).reshape(-1, sizes["n"]).sum(axis=0) for name in vectors)
-            support = np.flatnonzero(weights) if np.any(weights) else np.zeros(1, dtype=int)
-            values |= {name: values[name][..., support] for name in vectors if name != "x"}
-            sizes["p"] = len(support)
+            support = np.flatnonzero(weights)
+            used = support if len(support) else [0]  # a vector needs an entry, which is then 0
+            values |= {name: values[name][..., used] for name in vectors if name != "x"}
+            sizes["p"] = len(used)
         kept = {name: _copy(values[name]) for name in _shapes(tree) if name not in (_NEW, _NEW_SQUARE)}
         return Scorer(tree, [_ROW] if self.class_index is None else [_ROW, self.class_index], kept, sizes, support)
 

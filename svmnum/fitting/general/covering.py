@@ -30,7 +30,7 @@ def certified(
 ) -> Fitted:
     """The model near `point`, against the optimum in `solution`, which may be the dual's. `scored` names predict."""
     qp = _matrices(slack_qp(problem), data)
-    x = np.concatenate([_entries(point[str(group.name)], group) for group in qp.P.columns])
+    x = np.concatenate([entries(point[str(group.name)], group) for group in qp.P.columns])
     slacks = SlackEntries(qp, [*scored, *(vectors_of(problem) if data.gram is not None else ())])
     x = slacks.covering(x)
     for intercept in (group for group in qp.P.columns if group.scalar and group.name in scored):
@@ -47,14 +47,14 @@ def certified(
     rounding = _ROUNDING * (terms + np.abs(qp.q).sum() * np.abs(np.append(qp.h, qp.b)).max(initial=0))
     is_zero = abs(solution.objective) <= _ROUNDING * terms and size <= rounding
     gap = abs(objective - solution.objective) / (rounding / _ROUNDING or 1 if is_zero else size) + solution.gap
-    worst = np.max([gap, _violation(qp, x), solution.primal_residual, solution.dual_residual])
+    worst = np.max([gap, violation(qp, x), solution.primal_residual, solution.dual_residual])
     is_no_better = qp.sign * objective >= -rounding and qp.sign * solution.objective >= -max(rounding, abs(objective))
     if is_no_better and not qp.constant and not qp.b.any() and not qp.h.any():  # than the origin, which is feasible
         return Fitted({name: 0 * value for name, value in variables.items()}, 0.0, solution.gap)
     return Fitted(variables, objective, float(worst))
 
 
-def _entries(value: Any, group: Group) -> np.ndarray:
+def entries(value: Any, group: Group) -> np.ndarray:
     return np.ravel(value) if group.kept is None else np.ravel(value[np.unravel_index(group.kept, group.shape)])
 
 
@@ -69,7 +69,7 @@ def _matrices(problem: Problem, data: Evaluator) -> Structure:
     return fill(blocks, {**data.values, **known.values}, None, data.sizes).structure
 
 
-def _violation(qp: Structure, x: np.ndarray) -> float:
+def violation(qp: Structure, x: np.ndarray) -> float:
     """The worst that is left, beside the terms of its row, or of its constraint's typical row if those are greater."""
     worst = 0.0
     for matrix, bound, excess in ((qp.G, qp.h, qp.G @ x - qp.h), (qp.A, qp.b, np.abs(qp.A @ x - qp.b))):

@@ -14,6 +14,8 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, length_of, primed, rebuilt, shapes, subtrees
 from derivations.transforms.duality.dual import Dual, dual
+from derivations.transforms.lowering.sides import has_cones
+from derivations.transforms.lowering.to_qp import lowered
 from svmnum.errors import DataError
 from svmnum.qp.evaluate import Evaluator
 
@@ -27,10 +29,10 @@ def vectors_of(problem: Problem) -> list[str]:
 
 @lru_cache(maxsize=64)
 def in_inner_products(problem: Problem) -> Problem | Dual:
-    """What to assemble from a kernel matrix: the dual, unless the Problem has no vector to be rid of."""
+    """What to assemble from a kernel matrix: the dual, unless the Problem has no vector, or needs a cone."""
     for reason in obstacles(problem.formulas, problem.variables):
         raise refusal("the Problem", reason)
-    if not vectors_of(problem):
+    if not vectors_of(problem) or has_cones(lowered(problem)):
         return problem
     derived = dual(problem).for_kernel()
     for name in vectors_of(problem):
