@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
+from derivations.svm.certificate import dual_by_rows
+from svmnum.fitting.recognition.posed import RowEvaluator
 from svmnum.numeric import accurate, centring, semidefinite
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.formulas import values
@@ -63,7 +65,7 @@ def bracket(task: AnyTask, constant: float, proposal: Proposal, tol: float) -> E
     Where rounding would push rows across the margin, the model is stretched by a hair, and certified as stretched.
     """
     rows = task.rows
-    multipliers, gain = _tangents(task, proposal) if isinstance(task, SmoothTask) else _in_the_box(task, proposal)
+    multipliers, gain = _on_slopes(task, proposal) if isinstance(task, SmoothTask) else _in_the_box(task, proposal)
     alpha = total(multipliers)
     model = np.append(alpha * rows.y, proposal.model[-1]) if isinstance(rows, KernelRows) else proposal.model
     noise = float(np.max(rows.margin_noise(model)))
@@ -187,8 +189,11 @@ def _in_the_box(task: Task[Any], proposal: Proposal) -> tuple[np.ndarray, float]
     return multipliers, float((multipliers * slopes).sum()) + level * (task.rows.total or 0)
 
 
-def _tangents(task: SmoothTask, proposal: Proposal) -> tuple[np.ndarray, float]:
-    """The same for a smooth loss, where the dual is that of lines below it whose slopes are -α."""
+def _on_slopes(task: SmoothTask, proposal: Proposal) -> tuple[np.ndarray, float]:
+    """The same for a smooth loss, where each -α is a slope of it.
+
+    Where no dual is derived, or its terms would round beside a huge cost, lines of those slopes stand in for it.
+    """
     touching, loss, alpha, excess = proposal.touching, task.loss, proposal.multipliers, 0.0
     assert touching is not None
     for relative in _TANGENT_REACHES:
@@ -199,9 +204,16 @@ def _tangents(task: SmoothTask, proposal: Proposal) -> tuple[np.ndarray, float]:
             alpha, excess = _balanced(alpha, task.rows.y, 0.0, lower, upper)
         if excess <= 4 * EPS:
             break
+    if not excess <= _LIMIT_ROUNDING:
+        return alpha, -math.inf
+    if derived := dual_by_rows(loss):
+        at = RowEvaluator({"alpha": alpha[0], "c": task.cost, "y": task.rows.y}, sizes={"n": len(task.cost)})
+        gain, rounding = float(at.scalar(derived[0]).array), 4 * EPS * float(task.cost.sum())
+        if rounding <= NEGLIGIBLE * gain and all(at.scalar(bound).array.all() for bound in derived[1]):
+            return alpha, gain - rounding
     # α is the slope somewhere within reach, so a line that is lowered by this much lies below the loss.
     heights = task.cost * values(loss.formula, m=touching) - reach * np.abs(upper - lower)
-    return alpha, float((heights + alpha[0] * touching).sum()) if excess <= _LIMIT_ROUNDING else -math.inf
+    return alpha, float((heights + alpha[0] * touching).sum())
 
 
 def _balanced(

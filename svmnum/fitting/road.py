@@ -71,8 +71,8 @@ def _fit(
             return fit_tuned(problem, points, RowEvaluator(values, sizes=sizes), tol)
     except Endless as error:
         raise SvmError(
-            "with these values and these rows the Problem is unbounded, since its dual has no feasible point. In a "
-            "ν-SVM, ν is then above twice the share of the smaller class"
+            f"with these values and {sizes['n']:,} sample(s) the Problem is unbounded, since its dual has no feasible "
+            "point. In a ν-SVM, ν is then above twice the share of the smaller class; in SVDD, C is below 1/n"
         ) from error
     except Unrecognised as reason:
         progress.note(solver := f"general solver, because {reason}")

@@ -5,7 +5,7 @@ from derivations.proof.verdict import Checkable
 from derivations.svm.certificate import COMBINATION, tangent_problem
 from derivations.svm.claims.phrases import Pitfall
 from derivations.svm.kernels import EXPANSION
-from derivations.svm.losses import LOSSES, slack_problem, slack_step
+from derivations.svm.losses import LOSSES, risk_problem, slack_problem, slack_step
 from derivations.svm.notation import MARGIN, PENALTY, hinge, margin
 from derivations.transforms.duality.dual import Dual
 
@@ -26,6 +26,7 @@ def _unpriced(theta: str, theta0: str) -> str:
 TRUE: dict[str, Checkable] = {
     **{f"weighted_{name}_qp": slack_step(loss, weighted=True) for name, loss in with_a_qp.items()},
     **{f"weighted_{name}_dual": Dual(slack_problem(loss, weighted=True), {}) for name, loss in with_a_qp.items()},
+    "weighted_log_dual": Dual(risk_problem(LOSSES["log"], weighted=True), {}),
     "tangents_bound_the_risk": Claim(
         f"{PENALTY} + sum(L[i]) >= {tangent_problem.objective}",
         [*tangent_problem.constraints.values(), f"L[i] >= h[i] + s[i] * (t[i] - {MARGIN})"],

@@ -19,6 +19,7 @@ from svmnum.estimators.formula.score import Score
 from svmnum.numeric import inputs, kernels, memory, progress
 
 _ON_THE_BOUNDARY = 2e-7  # a score, beside the greatest, that the solvers do not tell from 0
+_ROUNDING = 1e-13  # the same beside its terms, for where all rows lie on the boundary
 
 
 class FormulaClassifier(FromFormulas, Classifier):
@@ -135,7 +136,8 @@ class FormulaOutlierDetector(OutlierMixin, FromFormulas):
             keep(self, X, [fit_rows(self, brief._replace(weights=weights), points, rows)])
             some = super()._scores(kernels.take(X, rows[:: len(rows) // 64 + 1]))
         self.offset_ = -self.intercept_ if hasattr(self, "intercept_") else np.zeros(1)
-        self._boundary = max(_ON_THE_BOUNDARY * np.abs(some).max(), 1e-14 * abs(self.offset_[0]))
+        terms = [abs(own) for name, own in self.variables_.items() if name in brief.score.names and not np.ndim(own)]
+        self._boundary = max(_ON_THE_BOUNDARY * np.abs(some).max(), _ROUNDING * max(terms, default=0))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -150,6 +151,9 @@ class Box:
         # By Cramer's rule, which leaves the usual 0 and ±1 exact.
         inverse = np.ones((size, size)) if size < 2 else rates[::-1, ::-1].T * [[1, -1], [-1, 1]]
         totals = inverse @ [self._bounds[number] for number in tight] / determinant + 0.0
+        if ramps.is_hard and len(ramps.knot) == 1 == size and not np.ptp(signs) and totals[0] * signs[0] > 0:
+            # Multipliers of one sign with a fixed sum never reach twice that, as in the least ball around all rows.
+            ramps = replace(ramps, upper=np.minimum(ramps.upper, np.where(ramps.lower.any(), np.inf, 2 * abs(totals))))
         is_margin = len(ramps.knot) == 1 and ramps.knot.min() > 0 and not ramps.lower.any() and np.ptp(signs)
         if ramps.is_hard and not (is_margin and np.isinf(ramps.upper).all() and totals.tolist() == [0]):
             raise Unrecognised("it has constraints without slack, other than a hard margin")

@@ -24,7 +24,7 @@ from svmnum.fitting.recognition.form import the_vector
 from svmnum.fitting.recognition.posed import SCORE, SQUARE, Posed, Reached, RowEvaluator, Unrecognised, in_products
 
 _MARGIN, _LABEL = Symbol("$margin"), t.Item(t.LABELS, t.INDEX)
-_NO_RISK = "it is neither a QP nor a penalty plus one function of the margins"
+_NO_RISK = "it needs a cone, and is no penalty plus a loss of the margins"
 
 
 class MarginForm(NamedTuple):

@@ -25,6 +25,8 @@ def centred(proposal: Proposal, low: float, high: float) -> Proposal:
 def between_ramps(task: Task[Any], point: Iterate) -> Proposal:
     """A free multiplier fixes its intercept. Otherwise that may move until a margin meets a ramp."""
     proposal, free, moves = Proposal(point.model, point.multipliers, spread=point.spread), task.free(point), []
+    if _allows_no_slack(task):
+        return centred(proposal, move := task.rows.y[0] * task.shortfall(point).max(), move)
     for group in task.groups:
         if (free & group).any():
             moves.append((0.0, 0.0))
@@ -39,6 +41,13 @@ def between_ramps(task: Task[Any], point: Iterate) -> Proposal:
     return proposal._replace(
         model=np.append(point.model[:-1], (first + second) / 2), spread=point.spread + (first - second) / 2
     )
+
+
+def _allows_no_slack(task: Task[Any]) -> bool:
+    """Whether θ₀ moves all margins alike, and costs less than the slack of any one row."""
+    y = task.rows.y
+    is_cheap = 0 < (task.rows.total or 0) * y[0] < task.upper.min()
+    return is_cheap and task.ramps.is_kink and task.split is None and not task.lower.any() and not np.ptp(y)
 
 
 def at_rest(task: Task[Any]) -> Iterate | None:

@@ -16,7 +16,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from derivations import NotationError, Problem
 from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp, variants
-from svmnum import AccuracyWarning, DataError, FormulaClassifier, FormulaRegressor, NotSeparableError
+from svmnum import (
+    AccuracyWarning,
+    DataError,
+    FormulaClassifier,
+    FormulaOutlierDetector,
+    FormulaRegressor,
+    NotSeparableError,
+)
 from svmnum.fitting import road
 from svmnum.fitting.general import solving
 from svmnum.fitting.recognition.posed import Unrecognised
@@ -41,8 +48,9 @@ WEIGHTED = Problem(minimize=f"norm(w)**2 / 2 + sum(s[i] * {HINGES})", over="w, b
         FormulaClassifier(variants["crammer_singer"], BY_CLASS, {"C": 1.0}),
         FormulaRegressor(variants["svr"], F, SVR_VALUES, "rbf"),
         FormulaClassifier(soft_margin_qp, THETA, {"C": 1.0}, "precomputed"),
+        FormulaOutlierDetector(variants["one_class"], "dot(w, x[i]) - rho", {"nu": 0.5}, "rbf"),
     ],
-    ids=["pairs", "argmax", "regressor", "precomputed"],
+    ids=["pairs", "argmax", "regressor", "precomputed", "outliers"],
 )
 def test_scikit_learns_checks(model):
     check_estimator(model)

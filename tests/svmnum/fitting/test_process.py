@@ -1,5 +1,6 @@
 """A fit as a guest in the user's process: Ctrl-C, the terminal and limits on memory."""
 
+import errno
 import io
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmnum
-from svmnum.numeric import progress
+from svmnum.numeric import kernels, progress
+from svmnum.numeric.compiled import compiled
+from svmnum.solvers.box import pairs
 
 X = np.random.default_rng(0).normal(size=(2000, 3))
 y = X.sum(axis=1) + np.cos(np.arange(2000)) > 0
@@ -27,7 +30,12 @@ def test_a_long_fit_shows_progress_on_a_terminal_only_and_wipes_it(fit, monkeypa
         monkeypatch.setattr(sys, "stderr", stream)
         fit(X, y)
     *lines, last, rest = terminal.getvalue().split("\r")
-    assert lines[1].startswith("fitting: ") and last.isspace() and rest == file.getvalue() == ""
+    assert (
+        lines[1].startswith("fitting: ")
+        and "tuned solver" in lines[1]
+        and last.isspace()
+        and rest == file.getvalue() == ""
+    )
 
 
 def test_an_interrupted_fit_leaves_blas_as_it_was(monkeypatch):
@@ -40,6 +48,36 @@ def test_an_interrupted_fit_leaves_blas_as_it_was(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             svmnum.fit(X, y)
         assert threadpool_info()[: len(before)] == before
+
+
+@pytest.mark.parametrize("fault", ["empty index", "full disk"])
+def test_a_broken_cache_of_compiled_loops_stops_nothing(fault, tmp_path, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def afresh():
+        return compiled.__wrapped__(twice)(21)
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    if fault == "full disk":
+        monkeypatch.setattr("numba.core.caching.IndexDataCacheFile._open_for_write", no_space)
+        assert afresh() == 42
+    else:
+        afresh()
+        (index,) = tmp_path.rglob("*.nbi")
+        index.write_bytes(b"")
+        assert afresh() == 42 and index.read_bytes()
+
+
+def twice(number):
+    return 2 * number
+
+
+def test_a_small_fit_does_not_wait_for_the_compiler(monkeypatch):
+    for module in (pairs, kernels):
+        monkeypatch.setattr(module, "compiled", None)
+    for kernel in ("linear", "rbf", "poly"):
+        assert svmnum.KernelSVM(kernel=kernel).fit(X[:100], y[:100]).score(X[:100], y[:100]) > 0.7
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")

@@ -5,11 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy import sparse
+from sympy import Rational
 
 import svmnum
 from derivations import Problem
+from derivations.language.terms import Mul
 from derivations.svm import hard_margin_qp, soft_margin_qp, variants
-from svmnum.fitting import road
+from derivations.svm.losses import LOSSES
+from svmnum.fitting import certificate, road
 from svmnum.numeric.kernels import Explicit, Kernel
 from svmnum.solvers.box import kernel, small
 
@@ -28,7 +31,7 @@ def regression(cost, over="w, b", subject_to=None, given=()):
 
 TUBE, SHARE = [f"{R} <= epsilon + s[i]", f"-{R} <= epsilon + s[i]"], ["0 < tau < 1"]
 SPELLINGS = {
-    **{name: lambda name=name: variants[name] for name in ("svr", "nu_svm", "nu_svr", "one_class", "ranking")},
+    **{name: lambda name=name: variants[name] for name in ("svr", "nu_svm", "nu_svr", "one_class", "ranking", "svdd")},
     "least squares": lambda: variants["least_squares_svm"],
     "slacks": lambda: soft_margin_qp,
     "mean, lambda and -b": stated("lambda * norm(w)**2 + sum(max(0, 1 - y[i] * (dot(w, x[i]) - b))) / n"),
@@ -50,6 +53,7 @@ SPELLINGS = {
     "squared tube": regression("s[i]**2", "w, b, s", TUBE),
     "nu tube as a risk": regression(f"nu * epsilon + max(0, abs({R}) - epsilon)", "w, b, epsilon", "epsilon >= 0"),
     "tube too narrow": regression(f"2 * epsilon + max(0, abs({R}) - epsilon)", "w, b, epsilon", "epsilon >= 0"),
+    "least ball": lambda: Problem(minimize="R", over="w, R", subject_to="norm(x[i] - w)**2 <= R"),
     "absolute": regression(f"abs({R})"),
     "quantile": regression(f"max(tau * {R}, (tau - 1) * {R})", given=SHARE),
     "quantile in cases": regression(f"(tau * {R} if {R} >= 0 else (tau - 1) * {R})", given=SHARE),
@@ -117,6 +121,36 @@ def test_every_linear_route(name, shape):
     )
     X = X * (np.random.default_rng(0).random(X.shape) < 0.05) if shape == "sparse" else X
     assert_agrees(problem, X, values, sparse.csr_array(X) if shape == "sparse" else X)
+
+
+@pytest.mark.parametrize("loss", [f"log(1 + exp(-{M}))", f"exp(-{M})"], ids=["logistic", "exponential"])
+def test_a_smooth_loss_against_the_cone_solver(loss):
+    X, values = sample(problem := stated(f"lambda * norm(w)**2 + sum({loss}) / n")(), 30)
+    assert_agrees(problem, X, values, X)
+    fitted, _ = road.fit_problem(problem, Explicit.checked(X @ X.T), values, ("w", "b"), 1e-8)
+    linear, _ = road.fit_problem(problem, X, values, ("w", "b"), 1e-8)
+    assert fitted.gap < 1e-12 and fitted.variables["w"] @ X == pytest.approx(linear.variables["w"])
+
+
+def test_the_log_loss_is_certified_by_its_entropy_dual(monkeypatch):
+    X, values = sample(soft_margin_qp, 30)
+    gain, bounds = certificate.dual_by_rows(LOSSES["log"])
+    assert "xlogx" in str(gain) and svmnum.fit(X, values["y"], loss="log").gap < 1e-13
+    monkeypatch.setattr(certificate, "dual_by_rows", lambda _: (Mul(gain, Rational(99, 100)), bounds))
+    with pytest.warns(svmnum.AccuracyWarning, match="gap is 0.01"):
+        svmnum.fit(X, values["y"], loss="log")
+
+
+@pytest.mark.parametrize("name", ["svr", "nu_svr", "quantile", "huber"])
+def test_an_offset_of_the_targets_moves_only_the_intercept(name):
+    X, values = sample(problem := problem_of(name), 30)
+    far = values["y"] + 1.7e9
+    near, moved = (
+        road.fit_problem(problem, Kernel("rbf").gram(X), values | {"y": y}, ("w", "b"), 1e-8)[0]
+        for y in (far - 1.7e9, far)
+    )
+    assert moved.doubt is None and moved.objective == pytest.approx(near.objective, rel=1e-11)
+    assert moved.variables["b"] - 1.7e9 == pytest.approx(near.variables["b"], abs=3e-7)
 
 
 def test_a_hard_margin():
