@@ -58,6 +58,7 @@ nav:
       - A worked example: lecture/example.md
   - Manual:
       - Check your derivation: checking.md
+      - Check a document: documents.md
       - Reading LaTeX: latex.md
       - Notation: notation.md
       - Your own variant: variants.md

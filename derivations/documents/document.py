@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
@@ -91,7 +92,7 @@ class Document:
 
     def __init__(self, sources: Sources, given: Formulas, over: Names, targets: Names) -> None:
         self.sources, self.name, self.notes = sources, sources.main.name, sources.notes
-        self.excerpts: list[Excerpt] = list(excerpts(sources.expanded.text))
+        self.excerpts: list[Excerpt] = list(islice(excerpts(sources.expanded.text), MAX_EXCERPTS + 1))
         if not self.excerpts:
             raise DerivationError(rf"{printable(self.name)}: there is no formula; put each between $$ or \[ and \]")
         if len(self.excerpts) > MAX_EXCERPTS:
@@ -147,12 +148,11 @@ class Document:
         checker = Checker(around, knowledge, self._over, lambda place: self._where(place)[1])
         for place, excerpt in enumerate(self.excerpts):
             progress(place / len(self.excerpts))
-            for ruled in checker.excerpt(place):
-                yield self._mark(ruled)
-                if budget.seconds_left <= 0:
-                    why = f"the rest is not checked: a document gets {SECONDS_A_DOCUMENT:g} s, which is the limit"
-                    yield self._mark(Ruled(place, ruled.end - 1, excerpt.end, ruled.end - 1, Ruling("undecided", why)))
-                    return
+            yield from map(self._mark, takewhile(lambda _: budget.seconds_left > 0, checker.excerpt(place)))
+            if budget.seconds_left <= 0:
+                why = f"the rest is not checked: a document gets {SECONDS_A_DOCUMENT:g} s, which is the limit"
+                yield self._mark(Ruled(place, excerpt.start, excerpt.end, excerpt.start, Ruling("undecided", why)))
+                return
 
     def _where(self, place: int) -> tuple[str, int]:
         start, _ = self.sources.expanded.origin(place, place + 1)

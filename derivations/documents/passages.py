@@ -29,7 +29,7 @@ def _end_in_line(text: str, start: int) -> int | None:
     depth = 0
     for match in _IN_LINE.finditer(text, start, start + _MOST_IN_LINE):
         depth += (match[0] == "{") - (match[0] == "}")
-        if match[0][0] == "\n":
+        if match[0][0] == "\n" or (match[0] == "$" and depth > 3):
             break
         if match[0] == "$" and depth <= 0:
             is_price = (

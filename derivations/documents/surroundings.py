@@ -17,7 +17,7 @@ from derivations.language.latex.lexicon import Lexicon
 from derivations.language.latex.names import stem
 from derivations.language.latex.ranges import sides
 from derivations.language.latex.scanning import scan
-from derivations.language.latex.tokens import MAX_CHARACTERS, Gap, Refusal, Token
+from derivations.language.latex.tokens import MAX_CHARACTERS, MAX_TERMS, TOO_LARGE, Gap, Refusal, Token
 
 _Run = list[list[Token]]
 _SUBJECT_TO = re.compile(
@@ -46,7 +46,9 @@ class Surroundings:
             try:
                 if excerpt.end - excerpt.start > MAX_CHARACTERS:
                     raise Refusal(f"a formula may have {MAX_CHARACTERS:,} characters, which is the limit", excerpt)
-                tokens = paired(without_evaluations(scan(self.text, excerpt.start, excerpt.end)), self._has_sigma)
+                if len(tokens := scan(self.text, excerpt.start, excerpt.end)) > MAX_TERMS:
+                    raise Refusal(TOO_LARGE, excerpt)
+                tokens = paired(without_evaluations(tokens), self._has_sigma)
                 self._runs[place] = with_prose(with_derivatives(tokens))
             except Refusal as refusal:
                 self._runs[place] = refusal

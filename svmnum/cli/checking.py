@@ -98,7 +98,7 @@ def _summary(result: _Checked) -> str:
         return "cannot be read"
     counts = Counter(mark.verdict for mark in result.check())
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in get_args(Grade) if counts[verdict])
-    if wrong := next((mark for mark in result.check() if mark.verdict == "wrong"), None):
+    for wrong in (mark for mark in result.check() if mark.verdict == "wrong"):
         file = "" if wrong.file == result.name else f" of {printable(wrong.file)}"
         return f"first wrong: line {wrong.line}{file} ({tally})"
     return f"{'all is stated or proved' if all(result.check()) else 'no line is refuted, but some are open'} ({tally})"

@@ -64,7 +64,8 @@ def _prose(text: str) -> Iterator[tuple[bool, str]]:
 def _formula(portion: Portion) -> str:
     """As its source, where it cannot be typeset."""
     latex = _NUMBERED.sub(r"\1*}", portion.latex.replace("{eqnarray", "{align").replace(r"\_", "_"))
-    if 0 < len(latex) <= MAX_CHARACTERS:
+    latex = " ".join(latex.split())
+    if 0 < len(latex) <= MAX_CHARACTERS and latex.isprintable():
         try:
             typeset = _CONVERTER.convert_with_local_state(latex, displaystyle=portion.is_display)
         except LatexError:

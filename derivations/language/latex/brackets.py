@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 from derivations.language.latex.tokens import MAX_NESTING, TOO_DEEP, Gap, Refusal, Token
 
@@ -44,18 +45,14 @@ def _scripts_and_next(tokens: list[Token]) -> tuple[set[str], str]:
 
 def _stars(tokens: list[Token]) -> list[Token]:
     """A * on the line is a star where it clings to a name only, and else a product."""
-    result: list[Token] = []
-    for token, after in zip(tokens, [*tokens[1:], None], strict=False):
-        if token.kind == "STAR":
-            before_value = after is not None and (after.starts_value or after.kind == "BAR")
-            clings = bool(result) and token.gap is Gap.NONE and after is not None and after.gap > Gap.NONE
-            if before_value and not clings:
-                if token.gap is Gap.NONE and any(other.matches("MARK", "*") for other in (*result, *tokens)):
-                    raise Refusal(r"this * could be a star or a product; write ^* or \cdot", token)
-                token = replace(token, kind="TIMES", text="·")
-            else:
-                token = replace(token, kind="MARK")
-        result.append(token)
+    result = [replace(token, kind="MARK") if token.kind == "STAR" else token for token in tokens]
+    for place, (token, after) in enumerate(pairwise(tokens)):
+        clings = place and token.gap is Gap.NONE and after.gap > Gap.NONE
+        if token.kind == "STAR" and (after.starts_value or after.kind == "BAR") and not clings:
+            result[place] = replace(token, kind="TIMES", text="·")
+    tight = [new for old, new in zip(tokens, result, strict=True) if new.kind == "TIMES" != old.kind and not old.gap]
+    if tight and any(token.matches("MARK", "*") for token in result):
+        raise Refusal(r"this * could be a star or a product; write ^* or \cdot", tight[0])
     return result
 
 
