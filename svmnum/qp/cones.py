@@ -61,7 +61,8 @@ class Cones:
             squares = point[self.order[: self.starts[-1] + self.sizes[-1]]] ** 2
             squares[self.starts] = 0
             moved[heads] = np.maximum(point[heads], np.sqrt(np.add.reduceat(squares, self.starts)))
-        moved[self.triples] = into(point[self.triples])
+        if self.exponential:
+            moved[self.triples] = into(point[self.triples])
         return moved
 
 

@@ -15,6 +15,7 @@ from svmnum.qp import rank
 from svmnum.qp.structure import Structure, accurate_sum
 from svmnum.solvers.general.quality import Point
 
+_MANY = 50  # entries from which a variable with a row for each is a slack, and no intercept
 _OFFSET = 30  # times what is left, from which an offset is taken out
 
 
@@ -38,6 +39,8 @@ def prepared(whole: Structure) -> Prepared:
     columns, curved = qp.P.columns, {c for _, c, _ in qp.P.parts}
     costless = [c for c, group in enumerate(columns) if c not in curved and not qp.q[group.span].any()]
     qp = rank.pinned(qp, costless)
+    slacks = {c for _, c, part in qp.G.parts if part.ndim == 1 and len(part) > _MANY}
+    costless = [c for c in costless if c not in slacks]
     x, y = np.zeros_like(qp.q), np.zeros_like(qp.b)
     if free := rank.few(columns, costless, qp.h.size + qp.b.size):
         array = np.vstack([rank.columns_of(qp.G, free), rank.columns_of(qp.A, free)])

@@ -22,21 +22,23 @@ _ATTEMPTS: list[tuple[dict[str, Any], float]] = [
     ({}, 1.0),
     ({}, 0.1),
     ({"max_step_fraction": 0.8, "static_regularization_constant": 1e-11}, 0.1),
-    ({"max_step_fraction": 0.9, "equilibrate_enable": False, "min_switch_step_length": 0.01}, 1e-3),
+    ({"max_step_fraction": 0.9, "equilibrate_enable": False}, 1e-3),
     ({"max_step_fraction": 0.6, "static_regularization_constant": 1e-13, "max_iter": 400}, 1e-2),
 ]
-_NEGLIGIBLE = (np.inf, 1e-6, 1e-9, 0.0)  # shares of the largest entry below which one may stand for zero
+_QUICK = {"iterative_refinement_reltol": 1e-11, "iterative_refinement_abstol": 1e-11}
+_FEW = 50  # second-order cones up to which those settings do for the first attempt
+_NEGLIGIBLE = (1e-6, 1e-9, 0.0, np.inf)  # shares of the largest entry below which one may stand for zero
 
 
 def _cleaned(qp: Structure, bounds: Bounds, point: Point) -> Iterator[Point]:
-    """The point with zeros for its smallest entries, the most zeros first: no iterate reaches the tip of a cone."""
+    """The point with zeros for its smallest entries, or for all: no iterate reaches the tip of a cone."""
 
-    def versions(*vectors: np.ndarray) -> list[list[np.ndarray]]:
+    def versions(*vectors: np.ndarray, shares: tuple[float, ...] = _NEGLIGIBLE) -> list[list[np.ndarray]]:
         largest = max(np.abs(each).max(initial=0) for each in vectors) or 1.0
-        cut = ([each * (np.abs(each) > share * largest) for each in vectors] for share in _NEGLIGIBLE)
+        cut = ([each * (np.abs(each) > share * largest) for each in vectors] for share in shares)
         return list({sum(map(np.count_nonzero, each)): each for each in cut}.values())
 
-    for (x,), (y, z) in product(versions(point.x), versions(point.y, point.z)):
+    for (y, z), (x,) in product(versions(point.y, point.z, shares=(0.0, 1e-6, 1e-9, 1e-13, np.inf)), versions(point.x)):
         yield bounds.clip(Point(x, y, qp.feasible_multipliers(z)))
 
 
@@ -51,6 +53,7 @@ def best_point(qp: Structure, cones: Cones, tol: float) -> tuple[Point, Figures]
     best, figures = Point(*map(np.zeros_like, (qp.q, qp.b, qp.h))), Figures()
     rough: tuple[Any, Any] = None, None
     for number, (options, share) in enumerate(_ATTEMPTS):
+        options = options if number or len(cones.sizes) > _FEW else _QUICK
         view = view_from(qp, program, *rough) if number else None
         *found, suspicion = adapter.run(view.of(program) if view else program, share * _BELOW * tol, **options)
         x, multipliers = view.back(*found) if view else found
@@ -66,8 +69,6 @@ def best_point(qp: Structure, cones: Cones, tol: float) -> tuple[Point, Figures]
             is_limit = own.unit == judge.unit_of_zero != abs(own.objective) and candidate.z[cones.triples].any()
             if own.sure_error < figures.sure_error and not is_limit:
                 best, figures, rough = candidate, own, (x, multipliers)
-            if figures.sure_error <= tol:
-                break
-        if figures.sure_error <= enough:
-            break
+            if figures.sure_error <= enough:
+                return best, figures._replace(gap=max(figures.gap, figures.unseen))
     return best, figures._replace(gap=max(figures.gap, figures.unseen))
