@@ -10,6 +10,7 @@ from .estimators.formula.models import FormulaOutlierDetector as FormulaOutlierD
 from .estimators.formula.models import FormulaRegressor as FormulaRegressor
 from .fitting.certify import certify as certify
 from .fitting.exact.fit import fit_exact as fit_exact
+from .fitting.exact.path import exact_path as exact_path
 from .fitting.fit import fit as fit
 from .fitting.fit import fit_kernel as fit_kernel
 from .fitting.subgradient import subgradient_descent as subgradient_descent

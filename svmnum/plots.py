@@ -1,4 +1,4 @@
-"""Pictures of a fit, of the losses and of subgradient descent.
+"""Pictures of a fit, of its path in C, of the losses and of subgradient descent.
 
 Each function draws on the matplotlib `Axes` that it is given, or on a new figure, and returns the `Axes`. Lines and
 text take the colour `rcParams["text.color"]`, so a dark style works too.
@@ -23,8 +23,9 @@ from svmnum.numeric import inputs
 
 if TYPE_CHECKING:
     from derivations import Loss
+    from svmnum.fitting.exact.path import ExactPath
 
-__all__ = ["boundary", "losses", "margins", "subgradients"]
+__all__ = ["boundary", "losses", "margins", "path", "subgradients"]
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _BLUE, _RED, _GREEN, _PINK, _ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
@@ -37,7 +38,9 @@ _CURVES: tuple[dict[str, Any], ...] = (
     {"color": _GREEN, "lw": 2, "ls": "-."},
 )
 _MOST_POINTS = 3000
+_MOST_NAMED = 8  # curves of a path; more than these share one key
 _FONT_SIZE = 12
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def boundary(
@@ -135,6 +138,44 @@ def margins(X: Any, y: Any, result: Any, ax: Axes | None = None, *, classes: Seq
     return _finish(ax, "m = y f(x)", "rows", legend)
 
 
+def path(path: ExactPath, ax: Axes | None = None, *, alpha: bool = False) -> Axes:
+    """Draw θ and θ₀ against C, on a logarithmic scale, with a dotted line at each breakpoint.
+
+    Where θ₀ is not unique, its interval is shaded.
+
+    Args:
+        path: What `exact_path` returned.
+        ax: Where to draw.
+        alpha: Whether to draw each row's α/C instead, as is always done with a kernel.
+    """
+    if not hasattr(path, "breakpoints"):
+        raise DataError(f"path must come from exact_path; a {type(path).__name__} has no breakpoints")
+    pieces, turns = list(path.pieces()), np.array(path.breakpoints, dtype=float)
+    alpha = alpha or not pieces[0].theta
+    first, last = turns[[0, -1]] if len(turns) else (1, 1)
+    C = np.union1d(np.geomspace(first / 5, last * 5, 300), turns)
+    lines = np.array([piece.alpha if alpha else [*piece.theta, *piece.theta0_interval] for piece in pieces], float)
+    lines = lines[turns.searchsorted(C)]
+    curves = (lines[..., 0] + lines[..., 1] * C[:, None]).T
+    ax, ink = _axes(ax), rcParams["text.color"]
+    letter, named = ("α", curves / C) if alpha else ("θ", curves[:-2])
+    legend: list[tuple[Any, object]] = []
+    if len(named) > _MOST_NAMED:
+        legend.append((ax.plot(C, named.T, color=_BLUE, lw=1, alpha=0.6)[0], f"each entry of {letter}"))
+    else:
+        for k, curve in enumerate(named):
+            (line,) = ax.plot(C, curve, **_CURVES[k] if k < len(_CURVES) else {"color": f"C{k}"})
+            legend.append((line, f"{letter}{k + 1}".translate(_LOWERED)))
+    if not alpha:
+        ax.fill_between(C, *curves[-2:], color=ink, alpha=0.15, lw=0)
+        legend.append((ax.plot(C, curves[-2:].mean(axis=0), color=ink, lw=1.6)[0], "θ₀"))
+    if len(turns):
+        style: dict[str, Any] = {"colors": ink, "linestyles": ":", "lw": 0.8, "alpha": min(0.6, 0.1 + 10 / len(turns))}
+        legend.append((ax.vlines(turns, 0, 1, transform=ax.get_xaxis_transform(), **style), "breakpoint"))
+    ax.set(xscale="log", xlim=C[[0, -1]])
+    return _finish(ax, "C", "α/C" if alpha else "coefficient", legend)
+
+
 def losses(which: Sequence[str | Loss] | None = None, ax: Axes | None = None) -> Axes:
     """Draw losses against the 0-1 loss, as functions of the margin.
 
@@ -198,8 +239,10 @@ def _read_fit(
 ) -> tuple[inputs.Matrix, np.ndarray, Sequence[object], np.ndarray, float]:
     points = inputs.as_matrix(X)
     signs, labels = inputs.as_labels(y, points.shape[0])
-    if not hasattr(result, "theta"):
-        raise DataError(f"result must come from fit or fit_exact; a {type(result).__name__} has no theta")
+    if not len(getattr(result, "theta", ())):
+        raise DataError(
+            f"result must be a linear fit, from fit or fit_exact; this {type(result).__name__} has no theta"
+        )
     theta = inputs.as_array(result.theta, "the result's theta", (points.shape[1],))
     return points, signs, labels if classes is None else _two(classes, "classes"), theta, float(result.theta0)
 

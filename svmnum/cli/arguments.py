@@ -55,7 +55,7 @@ exit status: 0 every formula is stated or proved; 1 some formula is not; 2 a fil
   svmnum fit train.csv -o model.json --plot fit.png
   svmnum fit survey.xlsx --label outcome --positive yes --drop-missing
   svmnum fit letters.arff --ignore date --kernel rbf --gamma 0.1 -C 10
-  svmnum fit exercise.csv -C inf --exact
+  svmnum fit exercise.csv -C inf --exact --latex
   svmnum fit train.libsvm.gz -C 0.1 --loss "max(0, 1 - m)**2" --json""",
     "predict": "  svmnum predict model.json test.csv > labels.txt",
     "qp": "  svmnum qp train.csv -C 10 -o qp.npz\n  svmnum qp train.csv --loss squared_hinge --dual",
@@ -120,6 +120,7 @@ def build_parser() -> argparse.ArgumentParser:
     fit = command("fit", "fitting", "fit an SVM to a data file of two classes or more")
     _add_problem(fit)
     fit.add_argument("--exact", action="store_true", help="solve in fractions and print a worked solution (hinge only)")
+    fit.add_argument("--latex", action="store_true", help="with --exact, print the worked solution as LaTeX")
     fit.add_argument("--json", action="store_true", help="print the result as one JSON object")
     fit.add_argument("-o", "--output", metavar="MODEL", help="save the model as JSON")
     fit.add_argument("--plot", metavar="FILE", help="draw the fit into a .png, .svg or .pdf file")
@@ -185,20 +186,20 @@ def _add_data(parser: argparse.ArgumentParser, positive: bool) -> None:
     group.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark (default: detected)")
 
 
-def _number(text: str) -> float:
+def _number(text: str) -> Fraction | float:
     try:
-        if math.isfinite(number := float(Fraction(text) if "/" in text else text)):
+        if math.isfinite(number := Fraction(text) if "/" in text else float(text)):
             return number
     except (ValueError, ArithmeticError):
         pass
     raise argparse.ArgumentTypeError(f"must be a finite number, not {text!r}")
 
 
-def _gamma(text: str) -> float | str:
+def _gamma(text: str) -> Fraction | float | str:
     if text in ("scale", "auto"):
         return text
     with suppress(argparse.ArgumentTypeError):
-        if (gamma := _number(text)) > 0:
+        if float(gamma := _number(text)) > 0:
             return gamma
     raise argparse.ArgumentTypeError(f"must be a positive number, scale or auto, not {text!r}")
 

@@ -47,7 +47,7 @@ def fit(args: Namespace) -> int:
     if args.json:
         print(json.dumps(_fields(data, trained, args.exact), allow_nan=False))
     elif args.exact:
-        print(trained.result)
+        print(trained.result.latex() if args.latex else trained.result)
     else:
         _print_summary(data, trained)
     return 0
@@ -56,8 +56,12 @@ def fit(args: Namespace) -> int:
 def _check_flags(args: Namespace, has_kernel: bool, is_hinge: bool) -> None:
     if not is_hinge and (args.exact or has_kernel):
         raise DataError(f"{'--exact' if args.exact else '--kernel'} is for the hinge loss only")
-    if has_kernel and (args.exact or args.plot is not None):
-        raise DataError(f"{'--exact' if args.exact else '--plot'} is for linear models only; leave out --kernel")
+    if has_kernel and args.plot is not None:
+        raise DataError("--plot is for linear models only; leave out --kernel")
+    if has_kernel and args.exact and args.kernel != "poly":
+        raise DataError(f"--exact is for the linear and poly kernels only, not for {args.kernel}")
+    if args.latex and (args.json or not args.exact):
+        raise DataError("--latex prints the worked solution, so it needs --exact, and does not go with --json")
     for name in ("gamma", "degree", "coef0"):
         if getattr(args, name) is not None and args.kernel is None:
             raise DataError(f"--{name} sets a kernel's parameter, so it needs --kernel")
@@ -110,6 +114,7 @@ def _fields(data: Dataset, trained: Trained, exact: bool) -> dict[str, Any]:
         fields["exact"] = {
             **{name: [str(value) for value in getattr(result, name)] for name in ("theta", "theta0_interval", "alpha")},
             **{name: str(getattr(result, name)) for name in ("theta0", "objective", "margin")},
+            "alpha_is_unique": result.alpha_is_unique,
         }
     return fields
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 class Trained(NamedTuple):
     """A model with each pair's objective, and the number of rows that are support vectors of any pair.
 
-    `result` is what `fit` or `fit_exact` returned, where there are two classes and no kernel.
+    `result` is what `fit` or `fit_exact` returned, where there are two classes, and no kernel or `--exact`.
     """
 
     model: Model
@@ -35,8 +36,6 @@ class Trained(NamedTuple):
 
 def train_linear(args: Namespace, data: Dataset, loss: Loss, advance: Callable[[float], None]) -> Trained:
     """Fit each pair of classes on its own rows."""
-    if args.exact and data.written is None:
-        raise DataError(f"is too large for exact arithmetic: --exact takes up to {MOST_CELLS:,} cells")
     pairs = list(combinations(range(len(data.classes.labels)), 2))
     results, is_support = [], np.zeros(len(data.places), dtype=bool)
     for pair in pairs:
@@ -44,7 +43,7 @@ def train_linear(args: Namespace, data: Dataset, loss: Loss, advance: Callable[[
         X, y = data.X if len(pairs) == 1 else data.X[rows], np.where(data.places[rows] == pair[1], 1.0, -1.0)
         try:
             result: Any = (
-                svmnum.fit_exact(data.written, y, C=args.C) if args.exact else svmnum.fit(X, y, float(args.C), loss)
+                svmnum.fit_exact(_written(data), y, C=args.C) if args.exact else svmnum.fit(X, y, float(args.C), loss)
             )
         except NotSeparableError as error:
             _not_separable(args, data, rows[np.flatnonzero(error.weights)], error)
@@ -60,6 +59,9 @@ def train_linear(args: Namespace, data: Dataset, loss: Loss, advance: Callable[[
 def train_kernel(args: Namespace, data: Dataset) -> Trained:
     """Fit `KernelSVM`, whose defaults stand in for the flags that are left out."""
     settings = {name: value for name in ("gamma", "degree", "coef0") if (value := getattr(args, name)) is not None}
+    if args.exact:
+        return _train_polynomial_exactly(args, data, {"gamma": "scale"} | settings)
+    settings = {name: float(value) if isinstance(value, Fraction) else value for name, value in settings.items()}
     svm = svmnum.KernelSVM(float(args.C), args.kernel, multi_class="ovo", **settings)
     try:
         svm.fit(data.X, data.places)
@@ -74,6 +76,30 @@ def train_kernel(args: Namespace, data: Dataset) -> Trained:
         support_vectors=svm.support_vectors_,
     )
     return Trained(model, objectives.tolist(), len(svm.support_))
+
+
+def _train_polynomial_exactly(args: Namespace, data: Dataset, settings: dict[str, Any]) -> Trained:
+    try:
+        result = svmnum.fit_exact(_written(data), data.places, args.C, "poly", **settings)
+    except NotSeparableError as error:
+        _not_separable(args, data, np.flatnonzero(error.weights), error)
+    assert result.kernel is not None
+    support, objective = list(result.support), float(result.objective)
+    coefficients, intercepts = np.array([result.beta], dtype=float)[:, support], np.array([float(result.theta0)])
+    model = Model(
+        *(coefficients, intercepts, data.classes, data.columns, float(args.C), args.loss),
+        objective=objective,
+        gap=float(result.gap),
+        kernel=Kernel("poly", float(result.kernel.gamma), result.kernel.degree, float(result.kernel.coef0)),
+        support_vectors=data.X[support],
+    )
+    return Trained(model, [objective], len(support), result)
+
+
+def _written(data: Dataset) -> np.ndarray:
+    if data.written is None:
+        raise DataError(f"is too large for exact arithmetic: --exact takes up to {MOST_CELLS:,} cells")
+    return data.written
 
 
 def _not_separable(args: Namespace, data: Dataset, proof: np.ndarray, error: NotSeparableError) -> NoReturn:

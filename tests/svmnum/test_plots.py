@@ -110,3 +110,16 @@ def test_data_that_does_not_fit_the_picture_is_refused(ax, result):
         plots.margins(X[:, :1], y, result, ax)
     with pytest.raises(DataError, match="two features"):
         plots.boundary(X[:, :1], y, svmnum.fit(X[:, :1], y), ax)
+
+
+def test_the_path_is_drawn_through_the_exact_solutions(ax):
+    path = svmnum.exact_path([[0, 1], [1, 0], [1, 1], [4, 3]], [-1, -1, 1, 1])
+    assert keys(plots.path(path, ax)) == ["θ₁", "θ₂", "θ₀", "breakpoint"]
+    for place in (0, 100, 200, -1):
+        result = path.at(ax.lines[0].get_xdata()[place])
+        assert [line.get_ydata()[place] for line in ax.lines] == pytest.approx([*result.theta, result.theta0])
+
+
+def test_with_a_kernel_the_path_shows_the_weights(ax):
+    assert keys(plots.path(svmnum.exact_path([[0], [0]], [0, 1], "poly"), ax)) == ["α₁", "α₂"]
+    assert ax.lines[0].get_ydata() == pytest.approx(1)

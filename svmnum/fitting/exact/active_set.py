@@ -12,76 +12,94 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from sympy import ZZ
-from sympy.polys.matrices import DomainMatrix
 
-from svmnum.errors import NotSeparableError
-from svmnum.fitting.exact.reading import common_denominator
+from svmnum.fitting.exact.free_rows import FreeRows
+from svmnum.fitting.exact.products import WholeProducts
+
+
+class EndlessRiseError(Exception):
+    """The dual rises for ever along `direction`, a change of β that sums to 0 and moves no score."""
+
+    def __init__(self, direction: np.ndarray) -> None:
+        self.direction = direction
 
 
 class ActiveSet:
-    """Holds β and θ = Σ β x for points in Fractions, labels ±1 in ints, and a cost that is None for a hard margin."""
+    """Holds β for labels ±1 in ints, and a cost that is None for a hard margin.
 
-    def __init__(self, points: np.ndarray, labels: np.ndarray, cost: Fraction | None) -> None:
-        self.labels, self.cost = labels, cost
-        self.scale = common_denominator(points)
-        self.whole = _numerators(points, self.scale)  # sums of ints are far quicker than sums of Fractions
+    With a hard margin a label may be 0, which asks for a score of 0 and leaves β without bounds.
+    """
+
+    def __init__(self, products: WholeProducts, labels: np.ndarray, cost: Fraction | None) -> None:
+        self.products, self.labels, self.cost = products, labels, cost
         self.beta = np.full(len(labels), Fraction(0))
-        self.theta = np.full(points.shape[1], Fraction(0))
-        self.can_rise, self.can_fall = labels > 0, labels < 0
-        self.free: list[int] = []
+        self.can_rise, self.can_fall = labels >= 0, labels <= 0
+        self.free = FreeRows(products)
+
+    def wanted(self) -> tuple[np.ndarray, int]:
+        """The θ₀ that would put each row on the margin, as numerators and their denominator."""
+        scores, unit = self.products.scores(self.beta)
+        return self.labels * unit - scores, unit
+
+    def extremes(self, wanted: np.ndarray) -> tuple[int, int]:
+        """The row that wants the greatest θ₀ of those whose β can rise, and the least of those whose β can fall."""
+        rising, falling = np.flatnonzero(self.can_rise), np.flatnonzero(self.can_fall)
+        return int(rising[wanted[rising].argmax()]), int(falling[wanted[falling].argmin()])
+
+    def at_cost(self) -> np.ndarray:
+        return np.where(self.labels > 0, ~self.can_rise, ~self.can_fall)
 
     def optimise(self) -> tuple[Fraction, Fraction]:
         """Move to the optimum, and return the least and the greatest optimal θ₀."""
         while True:
-            # The θ₀ that would put each row on the margin, times `unit`.
-            unit = common_denominator(self.theta) * self.scale
-            wanted = self.labels * unit - self.whole @ _numerators(self.theta, unit // self.scale)
-            rising = max(np.flatnonzero(self.can_rise).tolist(), key=wanted.__getitem__)
-            falling = min(np.flatnonzero(self.can_fall).tolist(), key=wanted.__getitem__)
+            wanted, unit = self.wanted()
+            rising, falling = self.extremes(wanted)
             if wanted[rising] <= wanted[falling]:
                 return Fraction(wanted[rising], unit), Fraction(wanted[falling], unit)
-            self.free = self.free or [falling]
-            if wanted[rising] + wanted[falling] >= 2 * wanted[self.free[0]]:
-                self._bring_in(rising, 1)
-            else:
-                self._bring_in(falling, -1)
+            if not self.free.rows:
+                self.free.add(falling)
+            level = wanted[self.free.rows[0]]
+            row = rising if wanted[rising] + wanted[falling] >= 2 * level else falling
+            self._bring_in(row, Fraction(wanted[row] - level, unit))
 
-    def _bring_in(self, row: int, way: int) -> None:
-        """Move β[row] up or down until the row is on the margin or at its other bound."""
-        while self.free:
-            rows, first = [*self.free, row], self.free[0]
-            direction = way * self._direction(row)
-            turn = direction @ self.whole[rows]  # the change of θ, times `scale`
-            apart = (self.whole[row] - self.whole[first]) @ self.theta / self.scale
-            # The dual's slope along the direction is the entering row's alone, as the free rows agree on θ₀.
-            slope = direction[-1] * (self.labels[row] - self.labels[first] - apart)
-            to_margin = slope * self.scale**2 / (turn @ turn) if turn.any() else math.inf
-            step = min(to_margin, *map(self._room, rows, direction))
-            if step == math.inf:
-                raise self._not_separable(rows, direction)
-            self.theta = self.theta + turn * (step / self.scale)
-            for moved, change in zip(rows, direction, strict=True):
-                self.beta[moved] += step * change
-                self.can_rise[moved], self.can_fall[moved] = self._room(moved, 1) > 0, self._room(moved, -1) > 0
-            self.free = [other for other in self.free if self.can_rise[other] and self.can_fall[other]]
+    def change_cost(self, cost: Fraction) -> None:
+        """Scale β to another finite cost, and put the free rows back on the margin, so that `optimise` can go on."""
+        assert self.cost is not None
+        full = self.at_cost()
+        self.beta[full & (self.labels > 0)], self.beta[full & (self.labels < 0)] = cost, -cost
+        self.beta[self.free.rows] *= cost / self.cost
+        self.cost, arrived = cost, False
+        while self.free.rows[1:] and not arrived:
+            rows, (wanted, unit) = [*self.free.rows], self.wanted()
+            direction = self.free.solve(0, wanted[rows])
+            to_margin = Fraction(self.products.scale, unit * self.free.denominator)
+            arrived = self._move(rows, direction, to_margin) == to_margin
+
+    def _bring_in(self, row: int, shortfall: Fraction) -> None:
+        """Move β[row] until the row, whose score is short of the margin by this, is on it or at its other bound."""
+        while self.free.rows and shortfall:
+            direction, excess = self.free.direction(row)
+            to_margin = abs(shortfall) * self.products.scale / excess if excess else math.inf
+            way = 1 if shortfall > 0 else -1
+            step = self._move([*self.free.rows, row], way * direction, to_margin)
             if not (self.can_rise[row] and self.can_fall[row]):
                 return
-            if step == to_margin:
-                break
-        self.free.append(row)
+            shortfall -= way * step * excess / self.products.scale
+        self.free.add(row)
 
-    def _direction(self, row: int) -> np.ndarray:
-        """Whole changes of β for the free rows and, positive, for `row`: Σβ stays 0, and the free rows stay level."""
-        first, *others = self.free
-        if not others:
-            return np.array([-1, 1], dtype=object)
-        edges, target = self.whole[others] - self.whole[first], self.whole[row] - self.whole[first]
-        gram, pull = (DomainMatrix.from_list(m.tolist(), ZZ) for m in (edges @ edges.T, edges @ target[:, None]))
-        numerators, denominator = gram.solve_den(pull)
-        changes = np.array([*(-int(entry) for entry in numerators.to_list_flat()), int(denominator)], dtype=object)
-        changes //= math.gcd(*changes) * (1 if denominator > 0 else -1)
-        return np.array([-changes.sum(), *changes], dtype=object)
+    def _move(self, rows: list[int], direction: np.ndarray, most: Fraction | float) -> Fraction:
+        """Add `direction` to β as many times as the bounds allow, up to `most`. Rows that meet one are free no more."""
+        step = min(most, *map(self._room, rows, direction))
+        if not isinstance(step, Fraction):
+            endless = np.zeros(len(self.labels), dtype=object)
+            endless[rows] = direction
+            raise EndlessRiseError(endless)
+        for row, change in zip(rows, direction, strict=True):
+            self.beta[row] += step * change
+            self.can_rise[row], self.can_fall[row] = self._room(row, 1) > 0, self._room(row, -1) > 0
+            if row in self.free.rows and not (self.can_rise[row] and self.can_fall[row]):
+                self.free.remove(row)
+        return step
 
     def _room(self, row: int, change: int) -> Fraction | float:
         """How many times `change` can be added to β[row] before it meets a bound."""
@@ -90,18 +108,3 @@ class ActiveSet:
         if not change or self.cost is None:
             return math.inf
         return (self.cost * self.labels[row] - self.beta[row]) / change
-
-    def _not_separable(self, rows: list[int], direction: np.ndarray) -> NotSeparableError:
-        """The dual rises for ever along a direction with Σβ = 0 and Σβx = 0: a point in both convex hulls."""
-        weights = np.zeros(len(self.labels))
-        weights[rows] = [2 * abs(change) / np.abs(direction).sum() for change in direction]
-        return NotSeparableError(
-            "no hyperplane separates the classes: their convex hulls share a point, which this error's `weights` give. "
-            "Use a finite C for a soft margin",
-            weights,
-        )
-
-
-def _numerators(fractions: np.ndarray, denominator: int) -> np.ndarray:
-    whole = [entry.numerator * (denominator // entry.denominator) for entry in fractions.flat]
-    return np.array(whole, dtype=object).reshape(fractions.shape)

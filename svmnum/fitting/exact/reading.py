@@ -15,30 +15,41 @@ from svmnum.errors import DataError
 from svmnum.numeric.inputs import require_unmasked
 
 MOST_ROWS, MOST_FEATURES, MOST_CELLS, MOST_DIGITS = 1000, 20, 2000, 60
+MOST_KERNEL_ROWS = 50
 
 
-def read_points(X: Any) -> np.ndarray:
-    """X as an array of Fractions."""
+def as_table(X: Any) -> Any:
+    """X with a shape, before any cell is read."""
     table: Any = X if hasattr(X, "shape") else np.asarray(X, dtype=object)
     if len(table.shape) != 2 or 0 in table.shape:
         raise DataError(
             f"X must be a table with one row per observation, all of one length; its shape is {table.shape}"
         )
+    return table
+
+
+def read_points(X: Any) -> np.ndarray:
+    """X as an array of Fractions."""
+    table = as_table(X)
     n, p = table.shape
     if n > MOST_ROWS or p > MOST_FEATURES or n * p > MOST_CELLS:
         raise DataError(
             f"X is too large for exact arithmetic: it is {n:,} × {p:,}, and the limit is {MOST_ROWS:,} rows, "
             f"{MOST_FEATURES} features and {MOST_CELLS:,} cells; use svmnum.fit"
         )
+    return read_cells(table)
+
+
+def read_cells(table: Any) -> np.ndarray:
     require_unmasked(table, "X")
+    n, p = table.shape
     if hasattr(table, "iloc"):  # a frame's columns keep their own dtypes
         columns = [table.iloc[:, j].to_numpy() for j in range(p)]
     else:
         columns = list((table.toarray() if sparse.issparse(table) else np.asarray(table)).T)
-    points = np.array([[fraction(column[i], f"X[{i}, {j}]") for j, column in enumerate(columns)] for i in range(n)])
-    denominator = common_denominator(points)
-    _require_short(max(denominator, np.abs(points).max() * denominator), "X, over one denominator,")
-    return points
+    cells = np.array([[fraction(column[i], f"X[{i}, {j}]") for j, column in enumerate(columns)] for i in range(n)])
+    require_short(cells, "X")
+    return cells
 
 
 def read_cost(C: Any) -> Fraction | None:
@@ -66,16 +77,18 @@ def fraction(value: Any, name: str) -> Fraction:
         except (ArithmeticError, ValueError):
             shown = "NaN (missing)" if str(value) in ("nan", "<NA>") else f"{value!s:.40}"
             raise DataError(f"{name} is {shown}, which is not a finite real number") from None
-    _require_short(max(abs(exact.numerator), exact.denominator), name)
+    _require_few_digits(max(abs(exact.numerator), exact.denominator), name)
     return exact
 
 
-def common_denominator(fractions: np.ndarray) -> int:
-    """The least number that makes every entry whole."""
-    return math.lcm(*(entry.denominator for entry in fractions.flat))
+def require_short(fractions: np.ndarray, name: str) -> None:
+    denominator, name = 1, f"{name}, over one denominator,"
+    for entry in fractions.flat:
+        _require_few_digits(denominator := math.lcm(denominator, entry.denominator), name)
+    _require_few_digits(np.abs(fractions).max() * denominator, name)
 
 
-def _require_short(size: Fraction | int, name: str) -> None:
+def _require_few_digits(size: Fraction | int, name: str) -> None:
     if size >= 10**MOST_DIGITS:
         raise DataError(
             f"{name} is past the limit of {MOST_DIGITS} digits for exact arithmetic; round, or use svmnum.fit"

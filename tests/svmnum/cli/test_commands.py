@@ -66,6 +66,14 @@ def test_exact_reads_decimals_and_fractions_exactly(run, content):
     assert (exact["theta"], exact["alpha"], exact["objective"]) == (["1/10"], ["1/3", "1/3"], "397/600")
 
 
+def test_exact_solves_xor_for_a_sheet_and_saves_the_model(run):
+    Path("xor.csv").write_text("1,1,a\n-1,-1,a\n1,-1,b\n-1,1,b\n")
+    sheet = run("fit xor.csv --exact --latex -C inf --kernel poly --degree 2 --gamma 1/3 --coef0 1 -o model.json").out
+    assert r"k(a, b) &= (\tfrac{1}{3}\langle a, b \rangle + 1)^{2}" in sheet
+    assert "f(u) &= -u_{1}u_{2}" in sheet
+    assert run("predict model.json xor.csv").out == "a\na\nb\nb\n"
+
+
 def test_predict_prints_a_label_a_line(run):
     run("fit pets.csv -o model.json")
     Path("new.csv").write_text("b;a\n0,5;0\n9;9\n")
@@ -128,6 +136,7 @@ def test_classes_that_cannot_be_separated_give_status_1(run, flags):
         ("fit pets.csv --loss hinj", "did you mean hinge"),
         ("fit pets.csv --loss max(0,1-m", "never closed"),
         ("fit pets.csv --loss min(1,max(0,1-m))", "not convex"),
+        ("fit pets.csv --latex", "needs --exact"),
         ("fit pets.csv --loss log --exact", "hinge loss only"),
         ("fit pets.csv --loss log -C inf", "hard margin"),
         ("fit pets.csv -o pets.csv", "overwrite the data file"),

@@ -129,7 +129,7 @@ def test_categories_exactly_and_as_matrices(run):
         ("fit line.csv --kernel poly --degree 1.5", "whole number"),
         ("fit line.csv --kernel poly --coef0 nan", "finite number"),
         ("fit line.csv --kernel rbf --loss log", "hinge loss only"),
-        ("fit line.csv --kernel rbf --exact", "linear models only"),
+        ("fit line.csv --kernel rbf --exact", "linear and poly kernels only"),
         ("fit line.csv --kernel sigmoid --coef0 -3", "semidefinite"),
     ],
 )
