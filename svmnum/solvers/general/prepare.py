@@ -39,7 +39,7 @@ def prepared(whole: Structure) -> Prepared:
     columns, curved = qp.P.columns, {c for _, c, _ in qp.P.parts}
     costless = [c for c, group in enumerate(columns) if c not in curved and not qp.q[group.span].any()]
     qp = rank.pinned(qp, costless)
-    slacks = {c for _, c, part in qp.G.parts if part.ndim == 1 and len(part) > _MANY}
+    slacks = {c for _, c, part in qp.G.parts if part.ndim == 1 and part.size > _MANY}
     costless = [c for c in costless if c not in slacks]
     x, y = np.zeros_like(qp.q), np.zeros_like(qp.b)
     if free := rank.few(columns, costless, qp.h.size + qp.b.size):
