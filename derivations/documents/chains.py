@@ -56,7 +56,10 @@ class Premises:
 
 @dataclass(frozen=True)
 class Placed:
-    """A statement in its excerpt and line, with the conditions `before` it in its sentence, and others `beside` it."""
+    """A statement in its excerpt and line, with the conditions `before` it in its sentence, and others `beside` it.
+
+    It `is_qualified` by a word such as "if", and `follows_numbers` if data are given in numbers before it.
+    """
 
     equations: Equations
     excerpt: int
@@ -64,6 +67,8 @@ class Placed:
     is_display: bool
     before: Sequence[Equations] = ()
     beside: Sequence[Equations] = ()
+    is_qualified: bool = False
+    follows_numbers: bool = False
 
 
 def derivative_in(node: Phrase) -> Phrase | None:
@@ -192,13 +197,30 @@ class Chains:
         should_be = "" if right is None else pretty_statement(right)
         if isinstance(right, t.Compare) and right.left == tree.left:
             should_be = pretty(right.right)
-        return wrong(knowledge, tree, outcome, "the two sides differ", should_be or None, self._doubt())
+        return wrong(
+            knowledge,
+            tree,
+            outcome,
+            "the two sides differ",
+            should_be or None,
+            self._doubt() or self._of_example(placed, tree),
+        )
 
     def _is_mere_expansion(self, node: Phrase) -> bool:
         """Before any derivative is set to 0, a term that still has all variables has not made use of one."""
         setup = self._knowledge.setup
         variables = setup.multipliers.problem.variables if setup.multipliers else ()
         return bool(variables) and not setup.has_begun and self._knowledge.mentions(node.parts[-1]) >= {*variables}
+
+    def _of_example(self, placed: Placed, tree: Tree) -> str:
+        """b = -2 is about some data, and no claim about all."""
+        is_number = isinstance(tree, t.Compare) and any(
+            not shapes(side) and side != 0 for side in (tree.left, tree.right)
+        )
+        is_general = free_indices(tree) or shapes(tree).keys() & self._knowledge.multiplier_names or not shapes(tree)
+        is_derived = self.premises.is_used and self.premises.variables
+        is_likely = is_number and ((placed.follows_numbers and shapes(tree)) or not (is_general or is_derived))
+        return "its number may be that of an example" if is_likely else ""
 
     def _excused(self, placed: Placed, node: Phrase, tree: Tree) -> Ruling | None:
         """What is refuted may still follow from a slip, or be meant for some rows."""
@@ -296,8 +318,11 @@ class Chains:
         is_loose = is_loose or bool(signs_in(tree) & {"<", ">", "!="}) or (ANY_POINT in shapes(tree) and is_plain)
         is_in_prose = (placed.equations.words and not has_multiplier) or (not placed.is_display and is_plain)
         doubt = "words may say when it is meant to" if not is_derived and (is_loose or is_in_prose) else ""
+        doubt = doubt or self._of_example(placed, tree)
         zeroed = [knowledge.setup.zeroed[name] for name in self.premises.variables[-1:] if is_derived]
         right = None if doubt else mended(tree, outcome)
+        if placed.is_qualified and right is None and not (is_derived or self._subject(tree)):
+            doubt = doubt or "words may say when it is meant to"
         right = next((each for each in (right, *zeroed, self._solved(tree)) if each is not None), None)
         why = "it does not follow from what stands before it" if is_derived else f"it does not follow from {_KKT}"
         return wrong(

@@ -17,7 +17,7 @@ from derivations.documents.links import Joint, Linker
 from derivations.documents.problems import problem_ruling
 from derivations.documents.rulings import Ruling
 from derivations.documents.saddles import saddle_ruling
-from derivations.documents.statements import Equations, Posed, Saddle, Stating, statements
+from derivations.documents.statements import Equations, Posing, Saddle, Stating, statements
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
 from derivations.language.latex.lexicon import ANY_POINT
@@ -144,7 +144,7 @@ class Checker:
                 refusal,
             )
 
-    def _problem(self, posed: Posed, is_last: bool) -> Iterator[Ruled]:
+    def _problem(self, posed: Posing, is_last: bool) -> Iterator[Ruled]:
         knowledge, setup = self._knowledge, self._knowledge.setup
         if is_last:
             letters = {token.text for token in posed.tokens if token.kind == "NAME"}
@@ -178,14 +178,14 @@ class Checker:
         if not signs or not own & letters or is_function or any(node.kind != "comparison" for node in nodes):
             return False
         is_brief = len(excerpt.before.split()) <= 3 and not re.search(r"\w{3}\.", excerpt.before)
+        is_weak, primals = signs <= {"<=", ">=", "==", "in"}, self._knowledge.setup.primals
+        variables = {stem(name) for stage in primals for name in stage.problem.variables}
+        if primals and not variables & set(map(stem, letters | own)):  # all that is said of a dual's variables alone
+            return is_weak and (is_announced or is_brief or goes_on or not has_own)
         if is_announced:
-            return not goes_on or (is_brief and signs <= {"<=", ">=", "==", "in"})
-        is_bound = bool(signs & {"<=", ">="}) and not signs & {"<", ">", "!="}
-        is_dual = bool(letters & {stem(name) for name in self._knowledge.multiplier_names})
-        is_own = own <= letters | {"C"} or not has_own
-        return is_own and (
-            (is_bound and (is_brief or not has_own)) or (goes_on and is_brief and is_dual and own <= letters)
-        )
+            return not goes_on or (is_brief and is_weak)
+        is_bound = is_weak and bool(signs & {"<=", ">="})
+        return is_bound and (not has_own or (is_brief and own <= letters | {"C"}))
 
     def _look_ahead(self, place: int, letters: set[str], is_problem: bool) -> None:
         """What a "where" after a formula says of its names holds for it already."""
@@ -212,7 +212,10 @@ class Checker:
             chains.premises = Premises()
         beside = [each for each in others if each.row == found.row and each.words]
         before, after = self._around.beside(self._place)
-        placed = Placed(found, self._place, self._line(found.start), self._is_display, before, [*beside, *after])
+        doubts = self._around.is_qualified(self._place), self._around.has_numbers(self._place)
+        placed = Placed(
+            found, self._place, self._line(found.start), self._is_display, before, [*beside, *after], *doubts
+        )
         is_logic = found.node.kind in ("disjunction", "conjunction") and any(
             sides(each)[1] for each in found.node.parts
         )

@@ -73,10 +73,12 @@ def naming(knowledge: Knowledge, left: Phrase, right: Phrase) -> Naming | None:
     is_call = all(factors(each)[0].base.kind == "NAME" and not factors(each)[2:] for each in parameters or ())
     name, meant = reference.name, lexicon.meant(reference.name)
     is_taken = name in (*lexicon.shapes, *lexicon.counts, *wording.names.letters, "x", "X", "y", "n") and not parameters
-    if reference.rest or not is_call or is_taken or name in lexicon.unknowns or (meant != name and meant not in names):
-        return None
     listed = {lexicon.meant(each) for part in parameters or () for each in wording.names.mentions(part)}
     listed -= wording.names.letters
+    is_own_function = meant in lexicon.definitions and parameters and not listed & lexicon.unknowns  # a loss L(y, f)
+    is_other = meant != name and meant not in names and not is_own_function
+    if reference.rest or not is_call or is_taken or name in lexicon.unknowns or is_other:
+        return None
     is_of_unknowns = not reference.indices and "x" not in listed and (not listed or bool(listed & lexicon.unknowns))
     return Naming(name, Definition(reference.indices, parameters, right, is_of_unknowns), names, listed)
 
@@ -91,8 +93,11 @@ def primal_of(knowledge: Knowledge, found: Naming) -> Stage | None:
         *knowledge.multiplier_names,
     }
     new |= set() if knowledge.setup.name else found.names & unused
-    is_meant = new & found.listed or (is_usual and {name for name in new if name not in PARAMETERS[:1]})
+    is_meant = bool(new & found.listed or (is_usual and new - {*PARAMETERS[:1]}))
     stages = [each for each in knowledge.setup.primals if found.names & {*each.problem.variables}]
+    has_entries = any(part.scripts and part.base.text in new for part in found.definition.body.walk())
+    has_all = any(found.names >= {*each.problem.variables, "x"} for each in stages)
+    is_meant = is_meant or (has_entries and has_all and not knowledge.setup.name)
     if not (found.definition.is_of_unknowns and is_meant and stages):
         return None
     return max(reversed(stages), key=lambda each: len(found.names & {*each.problem.variables}))

@@ -113,7 +113,11 @@ def _repairs(tree: Tree, found: Obligation, hypotheses: Sequence[Tree]) -> Itera
 
     def holds(candidate: Tree) -> bool:
         with suppress(NoValue):
-            return instance is not None and instance.holds(candidate)
+            return (
+                instance is not None
+                and shapes(candidate).items() <= shapes(tree, *hypotheses).items()
+                and instance.holds(candidate)
+            )
         return False
 
     for candidate in islice(filter(holds, islice(_changed(tree), 200)), _MOST_REPAIRS):
@@ -132,11 +136,13 @@ def _changed(tree: Tree) -> Iterator[Tree]:
 
 
 def _varied(term: Tree, is_top: bool) -> Iterator[Tree]:
-    """With one summand negated, or a fraction put in or left out."""
+    """With one summand negated, a fraction put in or left out, or a label put in."""
     if isinstance(term, t.Add) or is_top:
         parts = term.args if isinstance(term, t.Add) else (term,)
         for change in (negated, *(_halved, _doubled) * is_top):
             yield from (added([*parts[:k], change(part), *parts[k + 1 :]]) for k, part in enumerate(parts))
+    if isinstance(term, t.Sum) and t.size_of(term.index) == "n":
+        yield t.Sum(t.Mul(t.Item(t.LABELS, term.index), term.body), term.index)
     if isinstance(term, t.Add | t.Neg | t.Mul | t.Sum):
         for k, part in enumerate(term.args):
             yield from (term.func(*term.args[:k], each, *term.args[k + 1 :]) for each in _varied(part, is_top=False))

@@ -12,7 +12,7 @@ from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge, Stage
 from derivations.documents.results import DEFINITION, is_dual_function, is_dual_value, score_ruling
 from derivations.documents.rulings import Ruling, attempt
-from derivations.documents.statements import Equations, Posed
+from derivations.documents.statements import Equations, Posing
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
 from derivations.language import terms as t
@@ -42,7 +42,9 @@ class Linker:
         is_alone = link.is_head and len(placed.equations.node.parts) == 3
         is_taken, ruling = hypothesis(knowledge, placed.equations, placed.is_display) if is_alone else (False, None)
         if not is_taken and (found := self._naming(link)):
-            ruling = self._definition(placed, found, link, thread)
+            is_turned = link.is_head and found.definition.body is link.left
+            own = link._replace(left=link.right, right=link.left) if is_turned else link
+            ruling = self._definition(placed, found, own, thread)
         if is_taken or ruling:
             thread.last = link.right
             return ruling
@@ -54,8 +56,8 @@ class Linker:
     def _naming(self, link: Joint) -> Naming | None:
         if link.sign != "==" or derivative_in(link.left):
             return None
-        if link.is_head:
-            return naming(self._knowledge, link.left, link.right)
+        if link.is_head and (found := naming(self._knowledge, link.left, link.right)):
+            return found
         found = naming(self._knowledge, link.right, link.left)  # as in ... =: W(α)
         is_new = found and found.definition.parameters and found.name not in self._knowledge.lexicon.definitions
         return found if is_new else None
@@ -131,7 +133,7 @@ class Linker:
         users = self._around.users(found.name, placed.excerpt, link.right.end)
         if not link.is_head or any(isinstance(each, Equations) for each in users):
             return DEFINITION
-        if (link.is_last and any(isinstance(each, Posed) for each in users)) or knowledge.setup.head is None:
+        if (link.is_last and any(isinstance(each, Posing) for each in users)) or knowledge.setup.head is None:
             return DEFINITION
         if is_dual_value(knowledge, found):
             return Ruling("proved", "it is the Lagrangian where its derivatives are 0, or the negative of that")

@@ -12,6 +12,8 @@ _ENVIRONMENTS = (
 _OPENER = re.compile(rf"\$\$?|\\[\[(]|\\begin\s*\{{(?P<name>(?:{_ENVIRONMENTS})\*?)\}}|(?P<other>\\.)", re.DOTALL)
 _IN_LINE = re.compile(r"\\.|[{}$]|\n\s*\n", re.DOTALL)
 _CLOSERS = {"$$": r"\$\$", r"\[": r"(?<!\\)(?:\\\\)*(\\\])", r"\(": r"\\\)"}
+_BREAKS_OFF = re.compile(r"(?<![_^])[-+=]\s*\Z")
+_GOES_ON = re.compile(r"(\s|\\q?quad)*(\+|-(?!.*(=|\\[lg]e|[<>≤≥])))", re.DOTALL)
 _MOST_IN_LINE = 2000  # characters
 
 
@@ -62,7 +64,23 @@ def excerpts(text: str) -> Iterator[Excerpt]:
     """Those in the body, if the text has a preamble."""
     done = first = max(text.find(r"\begin{document}"), 0)
     last = text.rfind(r"\end{document}", first)
-    for start, end, is_display in spans(text[first : last if last >= 0 else None]):
+    for start, end, is_display in _joined(body := text[first : last if last >= 0 else None], spans(body)):
         before = re.sub(r"\\[\[\]()]|\$", lambda sign: " " * len(sign[0]), text[done : first + start])
         yield Excerpt(first + start, first + end, is_display, before)
         done = first + end
+
+
+def _joined(text: str, found: Iterator[tuple[int, int, bool]]) -> Iterator[tuple[int, int, bool]]:
+    """A formula may break off at a sign, or the next start with one, to go on with it."""
+    last = next(found, None)
+    for span in found:
+        assert last is not None
+        is_next = not text[last[1] : span[0]].strip(" \n\t$\\[]()")
+        if is_next and (
+            _BREAKS_OFF.search(text, max(last[0], last[1] - 9), last[1]) or _GOES_ON.match(text, *span[:2])
+        ):
+            last = last[0], span[1], True
+        else:
+            yield last
+            last = span
+    yield from filter(None, [last])

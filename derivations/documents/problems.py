@@ -10,7 +10,7 @@ from dataclasses import replace
 from derivations.documents.duals import dual_ruling
 from derivations.documents.knowledge import Knowledge, Stage
 from derivations.documents.rulings import Ruling
-from derivations.documents.statements import Posed
+from derivations.documents.statements import Posing
 from derivations.errors import DerivationError, NotationWarning
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Definition, Lexicon
@@ -29,7 +29,7 @@ from derivations.transforms.relating import as_equivalent, looks_dual
 _SECONDS_AN_EQUIVALENCE = 2.5
 
 
-def problem_ruling(knowledge: Knowledge, posed: Posed, over: Sequence[str], line: int) -> Ruling:
+def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], line: int) -> Ruling:
     """Raises a Refusal or a DerivationError if it cannot be read."""
     try:
         reading, problem, note = _read(knowledge, _rewritten(knowledge), posed, over)
@@ -65,7 +65,7 @@ def _rewritten(knowledge: Knowledge) -> Lexicon:
     )
 
 
-def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posed, over: Sequence[str]) -> tuple[Reading, Problem, str]:
+def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posing, over: Sequence[str]) -> tuple[Reading, Problem, str]:
     assumed = {name for name in shapes(*knowledge.assumed) if stem(name) not in USUAL_VARIABLES}
 
     def with_variables(names: Sequence[str], lexicon: Lexicon) -> Reading:
@@ -93,7 +93,7 @@ def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posed, over: Sequence[s
     )
 
 
-def _plain_variables(posed: Posed, lexicon: Lexicon, unknowns: set[str], assumed: set[str]) -> list[str]:
+def _plain_variables(posed: Posing, lexicon: Lexicon, unknowns: set[str], assumed: set[str]) -> list[str]:
     """Where not all are listed, but each name is plainly a variable or plainly none."""
     statement = Sections(posed.tokens, (), (), assumed, lexicon)
     names = statement.mentioned - statement.names.letters - {*statement.definitions, *lexicon.definitions}
@@ -109,7 +109,7 @@ def _plain_variables(posed: Posed, lexicon: Lexicon, unknowns: set[str], assumed
     return sorted(own, key=lambda name: (stem(name) not in ("w", "theta"), name)) if is_plain else []
 
 
-def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Posed, line: int) -> Ruling | None:
+def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Posing, line: int) -> Ruling | None:
     """None if it starts anew."""
     setup, maps = knowledge.setup, reading.built.maps
     if not setup.primals:

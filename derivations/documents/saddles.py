@@ -36,7 +36,8 @@ def _doubt(knowledge: Knowledge, multipliers: Multipliers, saddle: Saddle, over:
     wanted = {own: {*multipliers.problem.variables}, other: knowledge.multiplier_names}
     (term,) = knowledge.read(saddle.term).trees
     is_lagrangian = attempt(t.Compare(term, "==", multipliers.lagrangian(multipliers.written)), knowledge.facts())
-    if not is_lagrangian or {sense: names & knowledge.lexicon.unknowns for sense, names in over.items()} != wanted:
+    fits = all(set() < over.get(sense, set()) & knowledge.lexicon.unknowns <= names for sense, names in wanted.items())
+    if not is_lagrangian or not fits:
         return f"this is not the Lagrangian's {own} over the variables and {other} over the multipliers"
     bounds = (part for below in saddle.over.values() for part in below.parts if {"<=", ">="} & {*sides(part)[1]})
     feasible = [*multipliers.signs, *multipliers.problem.constraints.values()]

@@ -9,7 +9,8 @@ from itertools import groupby, pairwise
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.layout import Passage, entries, pieces
 from derivations.language.latex.lexicon import Lexicon
-from derivations.language.latex.ranges import Ranges, is_range, read_ranges, sides
+from derivations.language.latex.names import factors
+from derivations.language.latex.ranges import Ranges, comparison, is_range, read_ranges, sides
 from derivations.language.latex.sections import both_stars, picks_class, spread
 from derivations.language.latex.syntax import Phrase, parse
 from derivations.language.latex.tokens import Gap, Refusal, Token
@@ -20,7 +21,7 @@ _BREAKS = ("COMMA", "SEMICOLON", "PERIOD", "COLON", "ST", "WHERE", "IF", "FORALL
 
 
 @dataclass
-class Posed:
+class Posing:
     """An optimisation problem. It `lacks` constraints if words may stand for some."""
 
     tokens: list[Token]
@@ -74,7 +75,7 @@ class Equations:
         return self.node.end
 
 
-Stating = Posed | Saddle | Equations | Refusal
+Stating = Posing | Saddle | Equations | Refusal
 
 
 def with_prose(tokens: list[Token]) -> _Run:
@@ -180,7 +181,7 @@ def _flat(run: _Run) -> list[Token]:
     return [token for entry in run for token in entry]
 
 
-def posed(run: _Run) -> Posed:
+def posed(run: _Run) -> Posing:
     """Words before a formula part it from the last, as "subject to" does in any language."""
     while run and run[-1][0].kind in (*_ARROWS, "COMMA", "PERIOD"):
         run = run[:-1]
@@ -194,7 +195,7 @@ def posed(run: _Run) -> Posed:
         for entry in run
         for token in entry
     ]
-    return Posed(tokens, lacks)
+    return Posing(tokens, lacks)
 
 
 def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
@@ -264,11 +265,29 @@ def _sorted(parsed: list[tuple[Passage, Phrase]], lexicon: Lexicon, above: Seque
             each.ranges += ranges
         for piece, whole in spread(stated):
             goes_on = sides(whole)[0][0].matches("NUMBER", "goes on")
-            for node in both_stars(whole):
+            for node in (each for version in both_stars(whole) for each in _zeros(version)):
                 found.append(
                     Equations(node, piece.row, list(ranges), _arrow(piece), goes_on, words, is_first=not found)
                 )
     return found
+
+
+def _zeros(node: Phrase) -> list[Phrase]:
+    """∂L/∂w = ∂L/∂b = 0 and ∇_{w,b} L = 0 say of each derivative that it is 0."""
+    (*operands, last), signs = sides(node)
+    heads = [factors(each)[0] for each in operands]
+    are_slopes = all(head.base.matches("FUNCTION", "derivative") and len(head.scripts) == 1 for head in heads)
+    if set(signs) != {"=="} or not last.matches("NUMBER", "0") or not are_slopes:
+        return [node]
+    slopes = [
+        replace(
+            each, parts=(replace(head, parts=(head.base, replace(head.scripts[0], parts=(name,)))), *each.parts[1:])
+        )
+        for each, head in zip(operands, heads, strict=True)
+        for name in head.scripts[0].entries
+        if each.kind == "product"
+    ]
+    return [comparison(each, "==", last) for each in slopes] if slopes[1:] else [node]
 
 
 def _arrow(piece: Passage) -> str:

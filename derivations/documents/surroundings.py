@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 
+from derivations.documents.margins import without_margins
 from derivations.documents.passages import Excerpt
-from derivations.documents.statements import Equations, Posed, Stating, posed, statements, with_prose
+from derivations.documents.statements import Equations, Posing, Stating, posed, statements, with_prose
 from derivations.language.latex.brackets import paired
-from derivations.language.latex.derivatives import with_derivatives, without_evaluations
+from derivations.language.latex.derivatives import with_derivatives
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Lexicon
 from derivations.language.latex.names import stem
@@ -28,7 +29,14 @@ _SUBJECT_TO = re.compile(
 _AIM = re.compile(r"\b(min|max)imi(?:[sz](?:e|es|ing|er|ar|ons)|ere|eren|ert)\b[^.$]{0,40}$", re.IGNORECASE)
 _NEW_THOUGHT = re.compile(r"\\(item|(sub)*section|paragraph|framebreak|end)\b|^\s*([-*+]|#+|\d+\.) ", re.MULTILINE)
 _SIGMA = re.compile(r"(\\Sigma|Σ)\}*(_\w|_\{\w+\})?\s*(\\in\b|∈)")
-_SENTENCE_END = re.compile(r"[.;](\s|$)|[。；]")
+_SENTENCE_END = re.compile(r"[.;](?:\s|$)|[。；]")
+_CONDITIONAL = re.compile(
+    r"\b(?:if|when|unless|provided|assum\w+|suppos\w+|example|case|only|wenn|falls|Fall|Beispiel|si|lorsque|cas|exemple"
+    r"|cuando|caso|se|quando|als|jeśli|gdy|если|когда|случае|например)\b|当|若|如果|假设|場合|とき|경우",
+    re.IGNORECASE,
+)
+_LIST_MARKS = re.compile(r"\\(begin\{\w+\}|item)|[-*+:,.\s\d]")
+_NUMBERS = re.compile(r"[xy]\}*(_\{?\d\}?|\^\{\(\d\)\})\s*&?=|[xX]\}*\s*=\s*\\begin\{.matrix|= *\(-?\d+, *-?\d+\)")
 _NEAR, _REACH = 120, 8  # characters of prose, and excerpts
 
 
@@ -36,6 +44,7 @@ class Surroundings:
     def __init__(self, text: str, excerpts: Sequence[Excerpt]) -> None:
         self.text, self.excerpts = text, excerpts
         self._has_sigma = bool(_SIGMA.search(text))
+        self._first_numbers = found.start() if (found := _NUMBERS.search(text)) else len(text) + 1
         self._runs: dict[int, _Run | Refusal] = {}
         self._plain: dict[int, list[Stating]] = {}
 
@@ -48,7 +57,7 @@ class Surroundings:
                     raise Refusal(f"a formula may have {MAX_CHARACTERS:,} characters, which is the limit", excerpt)
                 if len(tokens := scan(self.text, excerpt.start, excerpt.end)) > MAX_TERMS:
                     raise Refusal(TOO_LARGE, excerpt)
-                tokens = paired(without_evaluations(tokens), self._has_sigma)
+                tokens = paired(without_margins(tokens), self._has_sigma)
                 self._runs[place] = with_prose(with_derivatives(tokens))
             except Refusal as refusal:
                 self._runs[place] = refusal
@@ -96,11 +105,11 @@ class Surroundings:
         in_line = (other for other in self.following(place) if not self.excerpts[other].is_display)
         return own[:3], [*others[: 2 - len(own[:2])], *islice(chain(*map(self.equations, in_line)), 2)]
 
-    def users(self, name: str, place: int, start: int) -> list[Posed | Equations]:
+    def users(self, name: str, place: int, start: int) -> list[Posing | Equations]:
         """The problems and comparisons after a place in the text that have this name, other than to rewrite it."""
-        found: list[Posed | Equations] = []
+        found: list[Posing | Equations] = []
         for each in (each for later in range(place, len(self.excerpts)) for each in self.plain(later)):
-            if isinstance(each, Posed):
+            if isinstance(each, Posing):
                 tokens = each.tokens
                 is_title = any(token.matches("RELATION", "==") for token in takewhile(_is_objective, tokens))
                 letters = [] if is_title else [token.text for token in tokens if token.kind == "NAME"]
@@ -119,7 +128,7 @@ class Surroundings:
         has_constraints = any(entry[0].kind == "ST" for entry in run) or (
             self.is_joined(place + 1) and self.says_subject_to(place + 1)
         )
-        if not (aim and is_term and has_constraints and run[3:]) or any(isinstance(each, Posed) for each in found):
+        if not (aim and is_term and has_constraints and run[3:]) or any(isinstance(each, Posing) for each in found):
             return run
         return [
             [replace(run[0][0], kind="GOAL", text=aim[1].lower())],
@@ -128,31 +137,48 @@ class Surroundings:
         ]
 
     def with_constraints(
-        self, problem: Posed, place: int, is_constraint: Callable[[int, bool, bool], bool]
-    ) -> tuple[Posed, list[int]]:
+        self, problem: Posing, place: int, is_constraint: Callable[[int, bool, bool], bool]
+    ) -> tuple[Posing, list[int]]:
         """The problem with the constraints that stand apart after it, and the excerpts that those were."""
         taken: list[int] = []
-        run, lacks, is_announced = [problem.tokens], problem.lacks, problem.lacks
-        for later in range(place + 1, place + 1 + _REACH):
-            is_announced |= self.says_subject_to(later) and self._starts_at_once(later)
-            if not self.is_joined(later):
-                return Posed(posed(run).tokens, lacks or (is_announced and not taken)), taken
-            with suppress(Refusal):
-                own = self.run(later)
-                is_announced |= bool(own) and own[0][0].kind == "ST"
-                if own and is_constraint(later, is_announced, bool(taken)):
-                    first = replace(own[0][0], gap=Gap.ROW if self.excerpts[later].is_display else Gap.WIDE)
-                    run += [[replace(first, kind="COMMA", text="")], [first, *own[0][1:]], *own[1:]]
-                    taken.append(later)
-                    continue
-            break
-        return Posed(posed(run).tokens, lacks or (is_announced and not taken)), taken
+        run, is_announced = [problem.tokens], problem.lacks
+        for later in range(place + 1, min(place + 1 + _REACH, len(self.excerpts))):
+            is_announced |= self._announces(later - 1)
+            is_listed = is_announced and not _LIST_MARKS.sub("", _SUBJECT_TO.split(self.after(later - 1))[-1])[20:]
+            if not (self.is_joined(later) or is_listed) or any(isinstance(e, Refusal) for e in self.plain(later)):
+                break
+            own = self.run(later)
+            is_announced |= bool(own) and own[0][0].kind == "ST"
+            if len(own) <= 3 and not self.equations(later) and not self.excerpts[later].is_display:
+                continue  # a mere symbol
+            if not own or not is_constraint(later, is_announced, bool(taken)):
+                break
+            first = replace(own[0][0], gap=Gap.ROW if self.excerpts[later].is_display else Gap.WIDE)
+            run += [[replace(first, kind="COMMA", text="")], [first, *own[0][1:]], *own[1:]]
+            taken.append(later)
+        last = max([place, *taken])
+        goes_on = self._announces(last) and self.after(last).lstrip(" ,\n")[:1].islower()
+        return Posing(posed(run).tokens, problem.lacks or goes_on or (is_announced and not taken)), taken
 
-    def _starts_at_once(self, place: int) -> bool:
-        """Whether the words for "subject to" are in the sentence of the formula before them."""
-        before = self.excerpts[place].before
-        found = _SUBJECT_TO.search(before)
-        return found is not None and not re.search(r"\w{3}\.\s", before[: found.start()])
+    def after(self, place: int) -> str:
+        """The prose after an excerpt."""
+        if place + 1 < len(self.excerpts):
+            return self.excerpts[place + 1].before
+        return self.text[self.excerpts[place].end :][: 2 * _NEAR].lstrip("$\\])")
+
+    def _announces(self, place: int) -> bool:
+        """Whether the words for "subject to" are in the sentence of this excerpt, after it."""
+        found = _SUBJECT_TO.search(after := self.after(place)[: 2 * _NEAR])
+        return found is not None and not re.search(r"\w{3}\.\s", after[: found.start()])
+
+    def is_qualified(self, place: int) -> bool:
+        """Whether its sentence has a word such as "if", in a language that is known."""
+        before, after = _SENTENCE_END.split(self.excerpts[place].before)[-1], _SENTENCE_END.split(self.after(place))[0]
+        return bool(_CONDITIONAL.search(before or "") or (after.lstrip()[:1].islower() and _CONDITIONAL.search(after)))
+
+    def has_numbers(self, place: int) -> bool:
+        """Whether the text up to this excerpt gives data in numbers."""
+        return self._first_numbers <= self.excerpts[place].end
 
     def signs(self, start: int, place: int) -> list[dict[str, int]]:
         """The signs that names are first said to have from `start` on: up to the sentence of `place`, and anywhere."""
@@ -167,7 +193,7 @@ class Surroundings:
         """Each comparison of a name with 0 from this excerpt on: its place, the name, and ">" or "<"."""
         for place in range(start, len(self.excerpts)):
             found: list[Stating] = list(self.plain(place))
-            for problem in [each for each in found if isinstance(each, Posed)]:
+            for problem in [each for each in found if isinstance(each, Posing)]:
                 rest = next((k for k, token in enumerate(problem.tokens) if token.kind == "ST"), len(problem.tokens))
                 found += statements(with_prose(problem.tokens[rest:]), Lexicon())
             for each in (each for each in found if isinstance(each, Equations)):

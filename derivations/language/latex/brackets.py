@@ -16,7 +16,18 @@ def paired(tokens: list[Token], has_sigma: bool = False) -> list[Token]:
 
     `has_sigma` says that Σ is known to be a name.
     """
-    return _sigmas(_matched(_environments(_ellipses(_stars(tokens)))), has_sigma)
+    return _sigmas(_matched(_environments(_ellipses(_stars(_without_echoes(tokens))))), has_sigma)
+
+
+def _without_echoes(tokens: list[Token]) -> list[Token]:
+    """Some print a sign both at the end of a row and at the start of the next."""
+    pairs = zip(tokens, [*tokens[1:], None], strict=False)
+    echoes = ("SIGN", "RELATION", "IMPLIES", "IFF")
+    return [
+        token
+        for token, after in pairs
+        if not (after and after.gap is Gap.ROW and token.kind in echoes and after.matches(token.kind, token.text))
+    ]
 
 
 def _sigmas(tokens: list[Token], has_sigma: bool) -> list[Token]:

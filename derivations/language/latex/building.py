@@ -95,7 +95,8 @@ class Builder:
         for term, tensor in zip(terms, found, strict=True):
             if shaped.axes and not tensor.axes:
                 self._find_ones(term, len(shaped.axes))
-            if len(tensor.axes) == len(shaped.axes) and tensor.is_row == shaped.is_row:
+            is_either_way = any(each.kind == "derivative" for each in terms)  # some write a gradient as a row
+            if len(tensor.axes) == len(shaped.axes) and (tensor.is_row == shaped.is_row or is_either_way):
                 for axes in zip(tensor.axes, shaped.axes, strict=True):
                     self._sizes.unite(*axes, term.place)
             elif not tensor.axes and ((spreads and not term.bold) or (term.kind, term.text) == ("number", "0")):

@@ -11,19 +11,6 @@ from derivations.language.latex.tokens import Gap, Token
 _Run = Sequence[list[Token]]
 
 
-def without_evaluations(tokens: Sequence[Token]) -> list[Token]:
-    """The bar in ∂L/∂w|_{w=w*} goes, since w* is read as w. Brackets are not paired yet."""
-    result, place = list(tokens), 0
-    while (place := place + 1) < len(result) - 2:
-        if result[place].text == "|" and result[place + 1].kind == "SUB":
-            script = entries(result[place + 2 : place + 60])[0]
-            letters = [token.text.removesuffix("_hat") for token in script[1:-1] if token.kind == "NAME"]
-            is_plain = all(token.kind in ("NAME", "MARK", "COMMA") or token.text == "==" for token in script[1:-1])
-            if is_plain and letters and letters[::2] == letters[1::2]:
-                del result[place : place + 2 + len(script)]
-    return result
-
-
 def with_derivatives(tokens: Sequence[Token]) -> list[Token]:
     run, result, place = entries(tokens), [], 0
     while place < len(run):

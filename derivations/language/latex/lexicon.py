@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from derivations.language.latex.names import Names
+from derivations.language.latex.names import Names, stem
 from derivations.language.latex.ranges import Ranges
 from derivations.language.latex.syntax import Phrase
 from derivations.language.terms import LABELS, Tree
@@ -65,10 +65,17 @@ class Lexicon:
         return (definition.body for definition in self.definitions.values() if definition.tree is None)
 
     def meant(self, name: str) -> str:
-        """A hat or a star on an unknown marks its optimal value, unless that is a name of its own."""
+        """A hat or a star on an unknown marks its optimal value, unless that is a name of its own.
+
+        L and ℒ are the Lagrangian, whatever font and tag it was given.
+        """
         plain, _, mark = name.rpartition("_")
-        is_new = name not in self.shapes and name not in self.definitions
-        return plain if mark in ("hat", "star") and plain in self.unknowns and is_new else name
+        if name in self.shapes or name in self.definitions:
+            return name
+        if name in ("L", "L_cal"):
+            trees = (other for other, each in self.definitions.items() if each.tree is not None and stem(other) == "L")
+            return next(trees, name)
+        return plain if mark in ("hat", "star", "opt") and plain in self.unknowns else name
 
 
 @dataclass

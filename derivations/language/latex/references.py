@@ -30,6 +30,9 @@ def named(reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings)
     if node.base.kind == "WORD" and name not in reader.values:
         raise Refusal(rf"this word is not understood; use symbols, or \mathit{{{name}}} for a name", node.base)
     argument = items[0] if items and items[0].base.matches("bracket", "()", "[]", "{}") else None
+    if argument and _lists_unknowns(reader, name, argument):
+        items.pop(0)
+        return _value(reader, reference, indices, node, scope)
     if argument and not node.is_transposed and not any(each.matches("MARK", "_+") for each in argument.scripts):
         if not indices and not reference.rest and (term := _of_rows(reader, name, node, argument, scope)):
             return reader.scripted(term, items.pop(0).scripts, scope)
@@ -39,6 +42,18 @@ def named(reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings)
         raise Refusal(f"{name} is an index, and no number; for an entry write x_{name}", node)
     reader.values.add(name)
     return _value(reader, replace(reference, name=name), indices, node, scope)
+
+
+def _lists_unknowns(reader: Resolving, name: str, argument: Phrase) -> bool:
+    """Whether this is the w(α) that shows what an unknown depends on."""
+    shapes, unknowns = reader.lexicon.shapes, reader.lexicon.unknowns
+    listed = [part.text if part.kind == "NAME" else "" for part in argument.base.parts if part.kind != "COMMA"]
+    return (
+        {name, *listed} <= unknowns & shapes.keys()
+        and name not in listed
+        and shapes[listed[0]].sizes != ()
+        and not argument.scripts
+    )
 
 
 def _reference(reader: Resolving, node: Phrase, scope: Bindings) -> Reference:

@@ -23,14 +23,14 @@ _GOAL = re.compile("(min|max)imi(?:[sz](?:e|er|ar|are|za)|ere|eren|ser)(?![a-z])
 _STRESSED = re.compile(rf"\*\*({_PHRASE.pattern}:?)\*\*", re.IGNORECASE)  # as in Markdown
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
 _BLANKS = (Gap.SPACE, Gap.THIN, Gap.MEDIUM, Gap.LINE)
-_PAIRS = {"<=": "<=", ">=": ">=", ":=": "==", "==": "==", "!=": "!="}
+_PAIRS = {"<=": "<=", ">=": ">=", ":=": "==", "=:": "==", "==": "==", "!=": "!="}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\cal": r"\mathcal"}
 # A word with a letter of another alphabet, an abbreviation such as u.d.N., or a reference.
 _FOREIGN = re.compile(r"""[a-zA-Z]*([À-ÖØ-öø-ɏЀ-ۿ぀-鿿가-힣]|\\["'`^~])|([a-zA-Z]\. ?){2}|\\(eq|c)?ref""")
 
 
 def scan(text: str, start: int = 0, end: int | None = None) -> list[Token]:
-    """The tokens of a part of `text`, whose macros are written out. Words that are not known become PROSE."""
+    """The tokens of a part of `text`, whose macros are written out. What is not known is PROSE or UNKNOWN."""
     part = _STRESSED.sub(r"  \1  ", text[start:end])
     scanner = _Scanner(part, start)
     scanner.read(units(part, start))
@@ -124,7 +124,7 @@ class _Scanner:
         elif text in known.SIGNS:
             self.add(*known.SIGNS[text], unit)
         else:
-            raise Refusal(rf"{text} is not read; write out what it stands for, or define it with \newcommand", unit)
+            self.add("UNKNOWN", text, unit)
 
     def _group(self, unit: Unit, rest: deque[Unit]) -> None:
         first = len(self.tokens)

@@ -103,6 +103,11 @@ def _parser() -> lark.Lark:
     return lark.Lark(grammar, start="formula", parser="lalr", lexer=_Given, transformer=_ToPhrases())
 
 
+def require_known(tokens: Sequence[Token]) -> None:
+    for token in (token for token in tokens if token.kind == "UNKNOWN"):
+        raise Refusal(rf"{token.text} is not read; write out what it stands for, or define it with \newcommand", token)
+
+
 def parse(tokens: Sequence[Token]) -> Phrase:
     parser = _parser().parse_interactive("")
     for token in tokens:
@@ -111,6 +116,7 @@ def parse(tokens: Sequence[Token]) -> Phrase:
         try:
             parser.feed_token(fed)
         except lark.UnexpectedToken:
+            require_known([token])
             advice = _ADVICE.get(token.kind, "is something missing before it?")
             raise Refusal(f"this is not understood here; {advice}", token) from None
     try:

@@ -14,7 +14,7 @@ from derivations.language.latex.lexicon import Lexicon
 from derivations.language.latex.macros import Expanded, Macros, lexemes
 from derivations.language.latex.scanning import scan
 from derivations.language.latex.sections import spread
-from derivations.language.latex.syntax import Phrase, parse
+from derivations.language.latex.syntax import Phrase, parse, require_known
 from derivations.language.latex.tokens import MAX_CHARACTERS, Refusal, Token
 from derivations.language.notation.declarations import Names, name_list
 from derivations.language.notation.syntax import Syntax
@@ -40,7 +40,8 @@ class Typed:
         if share := re.search(r"^[^%\n]*[0-9]%", self._text, re.MULTILINE):
             advice = "put a space before it, or write the share as a number"
             raise pointing(f"% starts a comment; {advice}", self._text, share.end() - 1, share.end())
-        if not (tokens := paired(scan(self._expanded.text))):
+        require_known(tokens := scan(self._expanded.text))
+        if not (tokens := paired(tokens)):
             raise NotationError("there is no formula in the text")
         return tokens
 

@@ -24,7 +24,7 @@ SIGNS = by_spelling(
         ("RELATION", ">="): r"\ge \geq \geqslant \geqq ≥ ⩾ ≧",
         ("RELATION", "<"): r"< \lt",
         ("RELATION", ">"): r"> \gt",
-        ("RELATION", "=="): r"= \equiv \coloneqq \coloneq \defeq \triangleq \doteq ≡ ≔ ≜",
+        ("RELATION", "=="): r"= \equiv \coloneqq \eqqcolon \coloneq \defeq \triangleq \doteq ≡ ≔ ≜",
         ("RELATION", "!="): r"\ne \neq ≠",
         ("RELATION", "⪰"): r"\succeq \succcurlyeq ⪰ ≽",
         ("RELATION", "⪯"): r"\preceq \preccurlyeq ⪯ ≼",
@@ -66,8 +66,9 @@ SIGNS = by_spelling(
         ("SET", "R"): r"\R \Re \reals \RR ℝ",
         ("SET", "∞"): r"\infty ∞",
         ("TO", ""): r"\to \rightarrow \longrightarrow → ⟶",
-        ("IMPLIES", ""): r"\Rightarrow \implies \Longrightarrow \therefore \leadsto \rightsquigarrow ⇒ ⟹ ∴",
+        ("IMPLIES", ""): r"\Rightarrow \implies \Longrightarrow \therefore \leadsto \rightsquigarrow \Downarrow ⇒ ⟹ ∴",
         ("IFF", ""): r"\Leftrightarrow \iff \Longleftrightarrow \leftrightarrow \longleftrightarrow ⇔ ⟺",
+        ("PROSE", ""): r"\because ∵",
         ("AND", "∧"): r"\land \wedge ∧",
         ("OR", ""): r"\lor \vee ∨",
         ("NOT", ""): r"\neg \lnot ¬",
@@ -106,7 +107,7 @@ UPRIGHT = (r"\mathrm", r"\mathtt", r"\mathsf", r"\operatorname")
 TEXT = (r"\mbox", r"\hbox", r"\emph", r"\text", *(rf"\text{font}" for font in _TEXT_FONTS))
 FRACTIONS = (r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac")
 ACCENTS = {r"\hat": "hat", r"\widehat": "hat", r"\bar": "bar", r"\overline": "bar", r"\tilde": "tilde"}
-ACCENTS |= {r"\widetilde": "tilde", r"\check": "check", r"\mathcal": "cal", r"\mathscr": "cal"}
+ACCENTS |= {r"\widetilde": "tilde", r"\check": "check", r"\mathcal": "cal", r"\mathscr": "cal", r"\mathfrak": "frak"}
 COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde", "\u20d7": r"\vec"}
 
 # Each environment, with the number of arguments that only set its columns.
