@@ -16,11 +16,12 @@ from derivations.language.atoms import ATOMS
 from derivations.language.calls import domain
 from derivations.language.sugar import sqrt
 from derivations.language.terms import Tree
-from derivations.language.trees import conjuncts, is_vector
+from derivations.language.trees import conjuncts, is_vector, shapes
 from derivations.proof.algebra.signs import all_of, guarded
 from derivations.proof.algebra.summands import mentions
 from derivations.proof.algebra.tidy import minus, negated, summed, zero
 from derivations.proof.algebra.writing import added, multiplied
+from derivations.proof.maps.arithmetic import opened
 from derivations.proof.proposition import is_surely
 from derivations.transforms.duality.multipliers import Multiplier, times
 from derivations.transforms.lowering.sides import Cone, low_and_high
@@ -137,9 +138,7 @@ class EntropyPairing(ExpPairing):
 
 
 def _divided(term: Tree, weight: Tree) -> Tree:
-    if isinstance(weight, t.Div):
-        return _divided(multiplied([weight.denominator, term]), weight.numerator)
-    return term if weight == 1 else t.Div(term, weight)
+    return opened(t.Div(term, weight), shapes(term))
 
 
 def pairings(multipliers: Iterable[Multiplier], given: tuple[Tree, ...], unknowns: set[str]) -> list[Pairing]:
