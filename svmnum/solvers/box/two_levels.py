@@ -29,7 +29,9 @@ def iterates(task: Task[Rows]) -> Iterator[Iterate]:
     knot, lower, upper, give, side = (
         table if table.size == 1 else np.broadcast_to(table, (count, task.size)).reshape(1, -1) for table in tables
     )
-    size = 2.0 ** np.ceil(np.log2(_LARGE * np.linalg.norm(rows.lengths) / task.size**0.5 or 1))
+    # Small multipliers have to move it by about 1 too, as where C is tiny beside the targets.
+    length = max(np.linalg.norm(rows.lengths) / task.size**0.5, abs(split.total or 1) ** -0.5)
+    size = 2.0 ** np.ceil(np.log2(_LARGE * length))
     if rows.is_sparse:
         X = sparse.hstack([sparse.vstack([rows.X] * count), size * side.T], format="csr")
     else:

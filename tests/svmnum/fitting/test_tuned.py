@@ -153,6 +153,11 @@ def test_an_offset_of_the_targets_moves_only_the_intercept(name):
     assert moved.variables["b"] - 1.7e9 == pytest.approx(near.variables["b"], abs=3e-7)
 
 
+def test_a_tube_of_free_width_at_a_tiny_cost():
+    X, values = sample(problem := problem_of("nu_svr"), 40)
+    assert_agrees(problem, X, values | {"y": 1e4 * values["y"], "C": 1e-3}, X)
+
+
 def test_a_hard_margin():
     X, _ = sample(soft_margin_qp, 30)
     assert_agrees(hard_margin_qp, X, {"y": np.sign(X[:, 0] - 0.7)}, X, Explicit.checked(X @ X.T))
