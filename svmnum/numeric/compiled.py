@@ -32,12 +32,23 @@ def _teach_prefetch() -> None:
 
 
 @cache
-def compiled(function: Callable[..., Any], reorder: bool = False) -> Callable[..., Any]:
+def _teach(function: Callable[..., Any]) -> None:
+    from numba import extending
+
+    extending.register_jitable(inline="always")(function)
+
+
+@cache
+def compiled(
+    function: Callable[..., Any], reorder: bool = False, calls: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
     """The function as machine code. `reorder` lets its sums be taken in any order, and so several terms at once."""
     import numba
 
     _teach_prefetch()
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"} if reorder else {"contract"}}
+    if calls:
+        _teach(calls)
     plain, stored = numba.njit(function, **options), None
     with suppress(RuntimeError):  # no folder for the cache is writable
         stored = numba.njit(function, cache=True, **options)

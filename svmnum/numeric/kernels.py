@@ -14,8 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from svmnum.errors import DataError
-from svmnum.numeric import centring, inputs, memory, progress, semidefinite, threads
-from svmnum.numeric.compiled import compiled
+from svmnum.numeric import centring, gaussian, inputs, memory, progress, semidefinite, threads
 from svmnum.numeric.inputs import Matrix, dense
 
 _SEMIDEFINITE = ("chi2", "cosine", "laplacian", "linear", "rbf")  # whatever the data and gamma
@@ -25,6 +24,7 @@ NAMES = tuple(sorted([*_SEMIDEFINITE, *_POLYNOMIAL, "additive_chi2", "sigmoid"])
 _FAR = 32  # gamma × a row's squared distance from the centre, beyond which ‖a‖² + ‖b‖² - 2⟨a, b⟩ cancels too much
 _WORTH_COMPILING = 250_000  # kernel values
 _SLICE = 4 * 10**9  # multiplications between two chances for Ctrl-C
+_NARROW, _FUSED = 64, 256  # columns of X up to which sums need no block; and the terms that one such sum has
 _TRIAL_ROWS = 1000  # on which a doubtful kernel is tried first, so that most refusals need no large matrix
 _DENSE_ENOUGH = 0.1  # the share of stored entries from which dense products are the quicker
 
@@ -234,6 +234,8 @@ class Implicit(_Matrix):
 
     def times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The matrix's `columns` times the weights."""
+        if weights.size == len(columns) and self._tiles is not None:
+            return self._fused_times(columns, weights.ravel()).reshape(-1, *weights.shape[1:])
         result = np.zeros((len(self), *weights.shape[1:]))
         width = max(min(self._shape[1], len(columns)), 1)
         height = self._shape[0] * self._shape[1] // width
@@ -241,6 +243,24 @@ class Implicit(_Matrix):
             block, part = self._against(columns[left : left + width]), weights[left : left + width]
             for top in range(0, len(self), height):
                 result[top : top + height] += block(slice(top, top + height)) @ part
+            progress.tick()
+        return result
+
+    @cached_property
+    def _tiles(self) -> np.ndarray | None:
+        """For a Gaussian kernel on few columns, where a matrix product would mostly wait for memory."""
+        is_narrow = self.kernel.name == "rbf" and isinstance(self.A, np.ndarray) and self.A.shape[1] <= _NARROW
+        suits = is_narrow and len(self) * count(self.B) >= _WORTH_COMPILING and len(self) > 100
+        return gaussian.tiled(self._left) if suits and (self._far is None or 4 * self._far.sum() < len(self)) else None
+
+    def _fused_times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        result, far = np.zeros(len(self)), [] if self._far is None else np.flatnonzero(self._far)
+        for left in range(0, len(columns), _FUSED):
+            chosen, part = columns[left : left + _FUSED], weights[left : left + _FUSED]
+            sums = gaussian.weighted_sums(self._tiles, self._right[chosen], part)[: len(self)]
+            if len(far):
+                sums[far] = self.block(far, chosen) @ part
+            result += sums
             progress.tick()
         return result
 
@@ -277,7 +297,7 @@ class Implicit(_Matrix):
             exponents[far] = -self.kernel.gamma * _squared_distances(self.A[rows][far], B)
         if len(self) * count(self.B) < _WORTH_COMPILING:
             return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
-        compiled(_exp_in_place)(exponents.reshape(-1))
+        gaussian.exponentiate(exponents)
         return exponents
 
 
@@ -359,25 +379,3 @@ def _squared_distances(A: Matrix, B: Any) -> np.ndarray:
         differences = by_columns[:, A.indices[stored]].toarray() - A.data[stored]
         distances[row] = centring.row_squares(differences) + squares @ elsewhere
     return distances
-
-
-_TAYLOR = np.array([1 / math.factorial(power) for power in range(14)])
-_ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to a whole number k, and leaves the exponent of 2**k in the last bits
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-
-
-def _exp_in_place(values: np.ndarray) -> None:
-    """exp(min(x, 0)) to one rounding, as 2**k × exp(rest). Unlike numpy's, it takes several values at once anywhere."""
-    for place in range(len(values)):
-        x = min(max(values[place], -600.0), 0.0)
-        rounded = x * (1 / math.log(2)) + _ROUNDER
-        k = rounded - _ROUNDER
-        rest = x - k * _LN2_HIGH - k * _LN2_LOW
-        c, square = _TAYLOR, rest * rest
-        fourth = square * square  # in groups that do not wait for each other
-        low = c[2] + c[3] * rest + (c[4] + c[5] * rest) * square
-        middle = c[6] + c[7] * rest + (c[8] + c[9] * rest) * square
-        high = c[10] + c[11] * rest + (c[12] + c[13] * rest) * square
-        series = 1 + (rest + (low + (middle + high * fourth) * fourth) * square)
-        power = np.int64(np.float64(rounded).view(np.int64) << 52).view(np.float64)
-        values[place] = series * power if x > -600.0 else 0.0

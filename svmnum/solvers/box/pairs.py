@@ -14,6 +14,9 @@ _SLICE = 5e7  # visits to a row between two chances for Ctrl-C, about 0.1 s
 _LEAST_BUDGET = 1.5e6  # visits that take as long as the other solvers' fixed costs
 _FLOPS_A_VISIT = 200  # a Cholesky factor of k rows takes as long as k³ over this many visits
 _RIDGE = 1e-12  # lets rows that are linearly dependent be factorised
+_QUICK = 4  # visits of the compiled search that count as one
+_WORTH_COPYING = 0.5  # the share of the rows that stay, below which they get a matrix of their own
+_PLACE, _SIZE = 2**20 - 1, 2**63 - 1  # the bits of a key that hold its row, and all but its sign
 _STRIDE = 1e-3  # rows that were set aside are looked at again when the miss has fallen by this factor
 
 
@@ -42,8 +45,8 @@ def ascend(
         lists = [beta, now, limits.lower, limits.upper]
         if not limits.groups:
             lists = [np.append(own, last) for own, last in zip(lists, (0, 0, -np.inf, np.inf), strict=True)]
-        first, most = limits.groups[0].stop if limits.groups else len(padded), int(min(left, solving, _SLICE)) + 1
-        visits = compiled(_steps)(padded, *lists, first, max(enough / 2, _STRIDE * miss), most)
+        ends, most = Limits(*lists[2:], limits.groups or (slice(0, len(padded)),)), int(min(left, solving, _SLICE)) + 1
+        visits = _shrinking(padded, *lists[:2], ends, max(enough / 2, _STRIDE * miss), _QUICK * most) // _QUICK
         beta = lists[0][: len(K)]
         spent, unsolved, now = spent + visits, unsolved + visits, wanted - K @ (beta - start)
         if unsolved >= solving:
@@ -74,6 +77,27 @@ def _solve_free(K: np.ndarray, beta: np.ndarray, wanted: np.ndarray, limits: Lim
         beta[free] = np.where(lengths <= (length := min(lengths.min(), 1)), ends, beta[free] + length * move)
 
 
+def _shrinking(K: np.ndarray, beta: np.ndarray, wanted: np.ndarray, limits: Limits, accuracy: float, most: int) -> int:
+    """Change β in place, and return the visits made. Rows that rest on a bound and have no partner are set aside."""
+    rows, own, wanted, visits = np.arange(len(beta)), beta.copy(), wanted.copy(), 0
+    while visits < most:
+        allowed = min(len(rows) // 2, (most - visits) // len(rows)) + 50
+        steps = compiled(_steps)(K, own, wanted, limits.lower, limits.upper, limits.groups[0].stop, accuracy, allowed)
+        beta[rows], visits = own, visits + (steps + 1) * (len(rows) + 100)
+        if steps < allowed:
+            break
+        stays = np.zeros(len(rows), dtype=bool)
+        for at, (top, bottom) in zip(limits.groups, limits.extremes(own, wanted), strict=True):
+            may_rise, may_fall = own[at] < limits.upper[at], own[at] > limits.lower[at]
+            stays[at] = may_rise & (wanted[at] >= bottom) | may_fall & (wanted[at] <= top)
+        if not len(kept := np.flatnonzero(stays)):
+            break
+        if len(kept) < _WORTH_COPYING * len(rows):
+            K, limits = K.take(kept, 0).take(kept, 1), limits.among(kept)
+            rows, own, wanted = rows[kept], own[kept], wanted[kept]
+    return visits
+
+
 def _steps(
     K: np.ndarray,
     beta: np.ndarray,
@@ -84,50 +108,46 @@ def _steps(
     accuracy: float,
     most: int,
 ) -> int:
-    """Change β in place, overwrite `wanted`, and return the visits made. The second group starts at `middle`.
+    """Change β and `wanted` in place, and return the steps made. The second group starts at `middle`.
 
-    The active rows are kept in front, and `ends` says where their groups start and end.
+    A search takes several rows at once only as a maximum of whole numbers. So it compares the bits of its floats,
+    with each row's number in place of the last of them.
     """
-    visits, steps, ends = 0, 0, np.array([0, middle, len(beta)]).astype(np.uint64)
-    row, squares = np.arange(len(beta)).astype(np.uint64), np.diag(K).copy()
+    ends, squares = np.array([0, middle, len(beta)]).astype(np.uint64), np.diag(K).copy()
     no_rise, no_fall = np.where(beta < upper, 0.0, np.inf), np.where(beta > lower, 0.0, np.inf)
-    flat, tops, bottoms = EPS * EPS * np.abs(squares).max() + 1e-300, np.zeros(2), np.zeros(2)
-    first, second, step = K[0], K[0], 0.0
-    while visits < most:
-        gain, i, j = 0.0, ends[0], ends[0]
+    flat, centres = EPS * EPS * np.abs(squares).max() + 1e-300, np.zeros(2)
+    a, b, step = 0, 0, 0.0
+    for steps in range(most + 1):
+        first, second, best, i, conflict = K[a], K[b], 0, 0, 0
         for group in range(2):
-            top, highest = -np.inf, ends[0]
+            if ends[group] == ends[group + 1]:
+                continue
+            key, centre = -_SIZE, centres[group]  # near the top, differences from the last one keep more digits
             for k in range(ends[group], ends[group + 1]):
-                wanted[k] -= step * (first[row[k]] - second[row[k]])
-                if wanted[k] - no_rise[k] > top:
-                    top, highest = wanted[k], k
+                wanted[k] -= step * (first[k] - second[k])
+                bits = np.float64(wanted[k] - centre - no_rise[k]).view(np.int64)
+                key = max(key, (bits ^ (bits >> 63 & _SIZE)) & ~_PLACE | np.int64(k))
+            highest = key & _PLACE
+            if no_rise[highest]:
+                continue
             # The partner that gains most, to second order.
-            line, bottom = K[row[highest]], np.inf
+            line, top, square, key = K[highest], wanted[highest], squares[highest], 0
             for k in range(ends[group], ends[group + 1]):
-                level = wanted[k] + no_fall[k]
-                bottom = min(bottom, level)
-                slope, curvature = max(top - level, 0.0), max(squares[highest] + squares[k] - 2 * line[row[k]], flat)
-                if slope * slope > gain * curvature:
-                    gain, i, j = slope * slope / curvature, highest, k
-            tops[group], bottoms[group] = top, bottom
-        visits, steps = visits + int(ends[2]) + 10, steps + 1
-        if not max(tops[0] - bottoms[0], tops[1] - bottoms[1]) > accuracy or i == j:
+                slope = max(top - wanted[k] - no_fall[k], 0.0)
+                gain = slope * slope / max(square + squares[k] - 2 * line[k], flat)
+                key = max(key, np.float64(gain).view(np.int64) & _SIZE & ~_PLACE | np.int64(k))
+                conflict = max(conflict, np.float64(slope).view(np.int64))
+            centres[group] = top
+            if key > best:
+                best, i = key, highest
+        if steps == most or best <= _PLACE or not np.int64(conflict).view(np.float64) > accuracy:
             break
-        a, b = row[i], row[j]
-        first, second, rise, fall = K[a], K[b], upper[a] - beta[a], beta[b] - lower[b]
-        step = min(gain / (wanted[i] - wanted[j]), rise, fall)
+        a, b = i, best & _PLACE
+        rise, fall = upper[a] - beta[a], beta[b] - lower[b]
+        step = min((wanted[a] - wanted[b]) / max(squares[a] + squares[b] - 2 * K[a, b], flat), rise, fall)
         beta[a] = upper[a] if step == rise else min(beta[a] + step, upper[a])
         beta[b] = lower[b] if step == fall else max(beta[b] - step, lower[b])
-        for k in (i, j):
-            no_rise[k] = 0 if beta[row[k]] < upper[row[k]] else np.inf
-            no_fall[k] = 0 if beta[row[k]] > lower[row[k]] else np.inf
-        if steps % 64 == 0:  # set aside the rows that rest on a bound and have no partner
-            count, start = 0, ends[0]
-            for group in range(2):
-                for k in range(start, ends[group + 1]):
-                    if k in (i, j) or wanted[k] - no_rise[k] >= bottoms[group] or wanted[k] + no_fall[k] <= tops[group]:
-                        row[count], wanted[count], squares[count] = row[k], wanted[k], squares[k]
-                        no_rise[count], no_fall[count] = no_rise[k], no_fall[k]
-                        count += 1
-                start, ends[group + 1] = ends[group + 1], count
-    return visits
+        for moved in (a, b):
+            no_rise[moved] = 0 if beta[moved] < upper[moved] else np.inf
+            no_fall[moved] = 0 if beta[moved] > lower[moved] else np.inf
+    return steps

@@ -10,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmnum
-from svmnum.numeric import kernels, progress
+from svmnum.numeric import gaussian, progress
 from svmnum.numeric.compiled import compiled
 from svmnum.solvers.box import pairs
 
@@ -74,7 +74,7 @@ def twice(number):
 
 
 def test_a_small_fit_does_not_wait_for_the_compiler(monkeypatch):
-    for module in (pairs, kernels):
+    for module in (pairs, gaussian):
         monkeypatch.setattr(module, "compiled", None)
     for kernel in ("linear", "rbf", "poly"):
         assert svmnum.KernelSVM(kernel=kernel).fit(X[:100], y[:100]).score(X[:100], y[:100]) > 0.7
