@@ -235,7 +235,7 @@ class Implicit(_Matrix):
     def times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The matrix's `columns` times the weights."""
         if weights.size == len(columns) and self._tiles is not None:
-            return self._fused_times(columns, weights.ravel()).reshape(-1, *weights.shape[1:])
+            return self._fused_times(self._tiles, columns, weights.ravel()).reshape(-1, *weights.shape[1:])
         result = np.zeros((len(self), *weights.shape[1:]))
         width = max(min(self._shape[1], len(columns)), 1)
         height = self._shape[0] * self._shape[1] // width
@@ -253,11 +253,11 @@ class Implicit(_Matrix):
         suits = is_narrow and len(self) * count(self.B) >= _WORTH_COMPILING and len(self) > 100
         return gaussian.tiled(self._left) if suits and (self._far is None or 4 * self._far.sum() < len(self)) else None
 
-    def _fused_times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        result, far = np.zeros(len(self)), [] if self._far is None else np.flatnonzero(self._far)
+    def _fused_times(self, tiles: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        result, far = np.zeros(len(self)), np.flatnonzero([] if self._far is None else self._far)
         for left in range(0, len(columns), _FUSED):
             chosen, part = columns[left : left + _FUSED], weights[left : left + _FUSED]
-            sums = gaussian.weighted_sums(self._tiles, self._right[chosen], part)[: len(self)]
+            sums = gaussian.weighted_sums(tiles, self._right[chosen], part)[: len(self)]
             if len(far):
                 sums[far] = self.block(far, chosen) @ part
             result += sums

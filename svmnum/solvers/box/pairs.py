@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg.lapack import dpotrs
 
@@ -30,7 +32,10 @@ def ascend(
     start, beta, now, spent, unsolved = beta, beta.copy(), wanted.copy(), 0, 0
     lengths = np.sqrt(np.abs(K.diagonal()))
     # With no intercept, a last multiplier that moves no score and wants 0 is a partner for each.
+    spare = np.zeros(0 if limits.groups else 1)
     padded = K if limits.groups else np.pad(K, (0, 1))
+    lower, upper = np.append(limits.lower, spare - np.inf), np.append(limits.upper, spare + np.inf)
+    ends = Limits(lower, upper, limits.groups or (slice(0, len(padded)),))
     while True:
         miss = limits.miss(beta, now)
         noise = 4 * EPS * lengths.max() * (lengths @ np.abs(beta))
@@ -42,12 +47,9 @@ def ascend(
             return beta, miss
         # Pairs find out which rows are free. Once they have cost as much as solving for those rows, that is tried.
         solving = _LEAST_BUDGET / 10 + free**3 / _FLOPS_A_VISIT + 10 * free**2
-        lists = [beta, now, limits.lower, limits.upper]
-        if not limits.groups:
-            lists = [np.append(own, last) for own, last in zip(lists, (0, 0, -np.inf, np.inf), strict=True)]
-        ends, most = Limits(*lists[2:], limits.groups or (slice(0, len(padded)),)), int(min(left, solving, _SLICE)) + 1
-        visits = _shrinking(padded, *lists[:2], ends, max(enough / 2, _STRIDE * miss), _QUICK * most) // _QUICK
-        beta = lists[0][: len(K)]
+        most, longer = _QUICK * (int(min(left, solving, _SLICE)) + 1), np.append(beta, spare)
+        visits = _shrinking(padded, longer, np.append(now, spare), ends, max(enough / 2, _STRIDE * miss), most)
+        beta, visits = longer[: len(K)], visits // _QUICK
         spent, unsolved, now = spent + visits, unsolved + visits, wanted - K @ (beta - start)
         if unsolved >= solving:
             _solve_free(K, beta, now, limits)
@@ -117,6 +119,8 @@ def _steps(
     no_rise, no_fall = np.where(beta < upper, 0.0, np.inf), np.where(beta > lower, 0.0, np.inf)
     flat, centres = EPS * EPS * np.abs(squares).max() + 1e-300, np.zeros(2)
     a, b, step = 0, 0, 0.0
+    key: Any
+    conflict: Any
     for steps in range(most + 1):
         first, second, best, i, conflict = K[a], K[b], 0, 0, 0
         for group in range(2):
