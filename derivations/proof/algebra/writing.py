@@ -53,6 +53,9 @@ def compared(poly: Poly, relation: str) -> Tree:
     """`poly relation 0`, with the subtracted terms moved to the other side."""
     left = Poly(term for term in poly.terms.items() if term[1] > 0)
     right = left - poly
+    if not (left and right) and relation == "==" and () in poly.terms and poly.constant is None:
+        side = left or right
+        left, right = Poly(term for term in side.terms.items() if term[0]), Poly([((), -side.terms[()])])
     if not left:
         return t.Compare(written(right), relation.replace(">", "<"), t.ZERO)
     if relation == "==" and left.constant is not None:

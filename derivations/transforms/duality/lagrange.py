@@ -10,6 +10,7 @@ from derivations.language import terms as t
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.trees import conjuncts, free_indices, length_of, spellings, substitute
+from derivations.proof.algebra.halves import by_cases
 from derivations.proof.algebra.signs import guarded
 from derivations.proof.algebra.summands import Summand, coordinate, derivative, expanded, mentions, name_and_indices
 from derivations.proof.algebra.tidy import (
@@ -54,7 +55,7 @@ class Lagrangian:
         self.variables = {name: problem.reference(name) for name in problem.variables}
         self.entries = {name: self._entry(name) for name in problem.variables}
         self.gradients = {
-            name: collected(map(self._symmetric, derivative(self.summands, entry)))
+            name: by_cases(collected(map(self._symmetric, derivative(self.summands, entry))), self.unknowns)
             for name, entry in self.entries.items()
         }
 

@@ -80,6 +80,12 @@ class Recovery:
         )
 
     @property
+    def multipliers(self) -> list[Multiplier]:
+        """The `prices`, and then the multipliers of the dual's other constraints."""
+        others = (each for k, each in enumerate(self._second.multipliers) if k not in self.prices)
+        return [*self.prices.values(), *others]
+
+    @property
     def term(self) -> Tree:
         """The dual's own Lagrangian."""
         return self._second.term
@@ -136,6 +142,10 @@ class ConeRecovery(Recovery):
         entry = Multiplier(price.name, price.side._replace(cone=None)).own
         self.prices = {k: each._replace(value=entry) if each == price else each for k, each in self.prices.items()}
         return self._at(name, multiplier.side.term, t.Neg(reindex(entry, multiplier.pins)))
+
+    @property
+    def multipliers(self) -> list[Multiplier]:
+        return list(self.prices.values())
 
     @property
     def term(self) -> Tree:

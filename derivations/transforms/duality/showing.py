@@ -128,9 +128,10 @@ class Back(Sectioned, dict[str, Tree]):
 
     def sections(self, look: Look) -> dict[str, list[str]]:
         equations = [_equation(self.references[name], value) for name, value in self.items()]
-        used = (each for each in self._recovery.prices.values() if any(mentions(e, [each.name]) for e in equations))
+        whole, every = self._recovery.term, self._recovery.multipliers
+        is_needed = any(mentions(equation, [each.name for each in every]) for equation in equations)
+        used = (each for each in every if is_needed and any(mentions(e, [each.name]) for e in (*equations, whole)))
         prices = {each.term: guarded(each.guards, each.side.comparison) for each in used}
-        whole = self._recovery.term
         with among(*equations, whole):
             owners = [look.term(price) + look.words(" of ") + look.statement(row) for price, row in prices.items()]
             return {

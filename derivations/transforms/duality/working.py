@@ -90,9 +90,10 @@ def lines(first: Duality, duality: Duality, settled: list[Settled]) -> Iterator[
             return pretty(term)
 
     def derivative(name: str, solved: Tree | None, look: Look) -> list[str]:
-        slope = look.term(lagrangian.gradient(name, lagrangian.sign))
+        slope = lagrangian.gradient(name, lagrangian.sign)
+        slope = look.term(slope if solved is None else t.Compare(slope, "==", t.ZERO))
         stated = f"{look.derivative.format(look.term(lagrangian.entries[name]))} = {slope}"
-        return [stated] if solved is None else [f"{stated} = 0", look.so.format(look.statement(solved))]
+        return [stated] if solved is None else [stated, look.so.format(look.statement(solved))]
 
     def stating(first: Tree, *consequences: Tree) -> Callable[[Look], list[str]]:
         return lambda look: [look.statement(first), *(look.so.format(look.statement(each)) for each in consequences)]

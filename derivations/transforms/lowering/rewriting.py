@@ -14,6 +14,7 @@ from derivations.language.problem import Problem
 from derivations.language.terms import Tree
 from derivations.language.text import printable
 from derivations.language.trees import free_indices, rebuilt, subtrees
+from derivations.proof.algebra.halves import over_all_rows
 from derivations.proof.algebra.signs import all_of, guarded
 from derivations.proof.algebra.summands import mentions, name_and_indices, opposite
 from derivations.proof.algebra.tidy import negated
@@ -44,7 +45,8 @@ class Lowering:
         self._moves, self._degree = self.slacks.moves, self.slacks.degree
         self._cones = Epigraphs(self.slacks, self._bound, self._condition, self._grows) if with_cones else None
         objective = self._bound(
-            stated.objective, Position("the objective", 1 if stated.sense == "minimize" else -1, True)
+            over_all_rows(stated.objective, stated.variables, self._has_kink),
+            Position("the objective", 1 if stated.sense == "minimize" else -1, True),
         )
         constraints = {
             key: self._condition(each, Position(f"constraint {printable(key)}", 1, outer=frozenset(free_indices(each))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -14,8 +15,9 @@ from derivations.language.printing import Latex, Level, Pretty
 from derivations.language.terms import Tree, size_of
 from derivations.language.text import latex_text
 from derivations.language.trees import free_indices, fresh_index, primed, reindex
+from derivations.proof.algebra.halves import are_halves
 from derivations.proof.algebra.writing import multiplied, native
-from derivations.transforms.matrices.blocks import Block, Product
+from derivations.transforms.matrices.blocks import Block, Product, indices_of
 
 Axes: TypeAlias = tuple[str, ...]
 _LOWERED = str.maketrans("np", "ₙₚ")
@@ -90,6 +92,17 @@ def _opened(product: Product) -> Product:
     return product
 
 
+def _by_cases(block: Block) -> Block:
+    """With two products that each fill the places which the other leaves out as one."""
+    for one, other in permutations(block, 2):
+        match one.factors, other.factors:
+            case (t.Cases(first, 1, 0),), (t.Cases(second, 1, 0),) if are_halves(first, second):
+                if (one.rows, one.columns) == (other.rows, other.columns) and len(str(first)) <= len(str(second)):
+                    both = Product(t.ONE, (t.Cases(first, one.scale, other.scale),), one.rows, one.columns)
+                    return _by_cases(tuple(both if each == one else each for each in block if each != other))
+    return block
+
+
 def _own(name: str, taken: Collection[str]) -> str:
     return primed(name, taken) if name in taken else name
 
@@ -137,7 +150,7 @@ class BlockPrinter:
         return (r" \times " if self.typeset else " × ").join(map(self.printer.size, axes)) or "1"
 
     def block(self, block: Block) -> str:
-        return " + ".join(map(self._product, block)).replace("+ -", "- ") or "0"
+        return " + ".join(map(self._product, _by_cases(block))).replace("+ -", "- ") or "0"
 
     def _product(self, product: Product) -> str:
         factors = [self._link(link) for link in _chain(product)]
@@ -173,7 +186,12 @@ class BlockPrinter:
             renaming[index.name] = next(unused, fresh)
         product, at = product.renamed(renaming), self.printer.at
         entry = at(product.factors[0])
-        self._note("", "each […] is added at the row; column below it, for all values of its indices")
+        example, dot = self._below("[v]", "r; c"), self.printer.times.strip()
+        self._note(example, " is the block with v in row r and column c, for all values of the indices.")
+        if not (product.rows and product.columns):
+            self._note(dot, " stands for a block's only row or column.")
+        if product.indices != indices_of(*product.rows, *product.columns):
+            self._note("", "Values that fall on the same place of a block are added.")
         place = "; ".join(
             ", ".join(map(at, end)) or self.printer.times.strip() for end in (product.rows, product.columns)
         )

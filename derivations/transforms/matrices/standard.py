@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 
@@ -174,15 +174,17 @@ class StandardForm(Displayed):
             words, own = latex_text if shown.typeset else printable, shown.own
             x = own("z" if "x" in shown.taken else "x")
 
-            def stacked(head: str, entries: Iterable[str]) -> str:
-                return head + words(" stacks ") + words(", ").join(entries)
-
-            def rows_of(rows: RowBlocks) -> str:
-                side, size = rows.side, shown.size(rows.axes)
-                if side.guard is not None:
-                    indices = ", ".join(map(printer.at, side.indices))
-                    size += words(", the rows ") + indices + words(" where ") + printer.at(side.guard)
-                return f"{words(f'{side.key} ')}({size})"
+            def rows_of(groups: Iterable[RowBlocks]) -> Iterator[str]:
+                """Each comparison, after the block rows that it gives and their heights."""
+                for _, run in groupby(enumerate(groups, 1), lambda pair: pair[1].side.cone or pair[0]):
+                    numbers, parts = zip(*run, strict=True)
+                    span = f"s {numbers[0]} to {numbers[-1]}" if numbers[1:] else f" {numbers[0]}"
+                    heights, unit = (
+                        ", ".join(shown.size(part.axes) for part in parts),
+                        parts[0].side.cone or parts[0].side,
+                    )
+                    stated = printer.statement(guarded([] if unit.guard is None else [unit.guard], unit.comparison))
+                    yield words(f"block row{span} ") + f"({heights})" + words(" from ") + stated
 
             def cone_of(cone: Cone, numbers: list[int]) -> str:
                 each = [words(", one for each "), ", ".join(map(printer.at, cone.indices))] * bool(cone.indices)
@@ -193,17 +195,19 @@ class StandardForm(Displayed):
             objective = f"{shown.transposed(x)}{own('P')}{x}/2 + {shown.transposed(own('q'))}{x}"
             objective += f" + ({printer.at(blocks.constant)})" * (blocks.constant != 0)
             symbols = ((printer.at(blocks.shapes[name].symbol), axes) for name, axes in blocks.columns.items())
+            columns = (f"{symbol}{words(' ')}({shown.size(axes)})" for symbol, axes in symbols)
             at_most = (r"\preceq" if shown.typeset else "⪯") if self.cones else printer.signs["<="]
             kinds = ("G", at_most, "h", blocks.inequalities), ("A", printer.signs["=="], "b", blocks.equalities)
             meanings = [words(_CONES[kind]) for kind in dict(self.cones)]
             matrices = [grid.shown(own(name), shown) for name, grid in self._grids.items() if grid.blocks]
             return {
                 "minimize": [objective + words(", the objective negated") * (blocks.sign < 0)],
-                "over": [stacked(x, (f"{symbol}{words(' ')}({shown.size(axes)})" for symbol, axes in symbols))],
+                "over": [x + words(" stacks ") + words(", ").join(columns)],
                 "subject to": [
-                    stacked(f"{own(matrix)}{x} {op} {own(bound)}", map(rows_of, groups))
+                    line
                     for matrix, op, bound, groups in kinds
                     if groups
+                    for line in (f"{own(matrix)}{x} {op} {own(bound)}" + words(", which has"), *rows_of(groups))
                 ],
                 "cones": [*(cone_of(*pair) for pair in self._cone_rows.items()), *meanings],
                 "given": [*map(printer.statement, problem.given)],

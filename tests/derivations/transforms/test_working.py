@@ -184,3 +184,31 @@ def test_all_of_it_displays_in_jupyter():
     d = dual(hinge_risk)
     for part in (d, d.steps, *d.steps[1:], d.conditions, d.conditions["stationarity"], d.recover, d.back):
         assert re.fullmatch(r"\$\\displaystyle .*\\(alpha|mu).*\$", part._repr_latex_(), re.DOTALL)
+
+
+F = "(dot(w, x[i]) + b)"
+
+
+def by_class(first, second, other_class="y[i] == -1"):
+    parts = (("C", first, "y[i] == 1"), ("D", second, other_class))
+    return "norm(w)**2/2 + " + " + ".join(f"{c}*sum({term} for i in range(n) if {rows})" for c, term, rows in parts)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {
+            "minimize": by_class("xi[i]", "xi[i]"),
+            "over": "w, b, xi",
+            "subject_to": [f"y[i]*{F} >= 1 - xi[i]", "xi[i] >= 0"],
+        },
+        {"minimize": by_class(f"max(0, 1 - {F})", f"max(0, 1 + {F})", "y[i] < 0"), "over": "w, b"},
+    ],
+    ids=["slacks", "hinge"],
+)
+def test_a_cost_for_each_class_only_changes_the_box(problem):
+    derived = dual(Problem(**problem, given=["C > 0", "D > 0"]))
+    assert "0 ≤ α⁽ⁱ⁾ ≤ (C if y⁽ⁱ⁾ = 1 else D)" in str(derived.problem)
+    assert derived.problem.objective == dual(soft_margin_qp).problem.objective
+    assert "z₃⁽ⁱ⁾ of 0 ≤ α⁽ⁱ⁾" in str(derived.back)
+    derived.check().require()
