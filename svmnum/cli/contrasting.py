@@ -60,11 +60,11 @@ class Contrast(NamedTuple):
     fits: tuple[Fit, Fit]
 
 
-def _quadratic_program(problem: Problem) -> Problem:
-    """The problem, or a form that is proved equivalent, as a convex QP with at most one vector of weights."""
+def _solvable_form(problem: Problem) -> Problem:
+    """The problem, or a form that is proved equivalent, in standard form and with at most one vector of weights."""
     if found := simpler_form(problem, lambda form: len(weight_names(form)) < 2 and bool(standard_form(form))):
         return found
-    raise Undecided("only convex quadratic programs with one vector of weights are tried on data")
+    raise Undecided("only convex problems with one vector of weights are tried on data")
 
 
 def _solved(problem: Problem, values: dict[str, Any]) -> dict[str, Any]:
@@ -205,7 +205,7 @@ def contrast(first: Problem, second: Problem) -> Contrast:
     scalars -= {name for condition in given if len(shapes(condition)) == 1 for name in shapes(condition)}
     given = (*given, *(t.Compare(Symbol(name), ">", t.ZERO) for name in sorted(scalars)))
     stated = [restated(problem, given=given) for problem in (first, second)]
-    programs = [*map(_quadratic_program, stated)]
+    programs = [*map(_solvable_form, stated)]
     named = shapes(*(condition for condition in given if not isinstance(condition, t.Word)))
     named |= {name: each.shapes[name] for each in programs for name in own_parameters(each)}
 

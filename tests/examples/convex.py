@@ -76,6 +76,26 @@ CONIC = {
     "a budget of logistic loss": risk(PENALTY, subject_to=f"sum({LOGISTIC}) <= n*(C + 1)/3"),
     "soft worst margin": risk(f"{PENALTY} + C*log(sum(exp(-{M})))"),
     "Poisson regression": regression(f"exp({F}) - y[i]**2*{F}"),
+    "likelihood": risk(f"{PENALTY} - C*sum(log(1 - 1/(1 + exp({M}))))"),
+    "softmax as a likelihood": risk(
+        f"{PENALTIES} - C*sum(log(exp(dot(w[c[i]], x[i]))/sum(exp(dot(w[k], x[i])), k)))", "w", indices=CLASSES
+    ),
+    "softplus": risk(f"{PENALTY} + C*sum(log(1 + exp(g*(1 - {M})))/g)", given=["C > 0", "g > 0"]),
+    "robust in an ellipsoid": risk(
+        f"{PENALTY} + C*sum(max(0, 1 - {M} + sqrt(sum(sum(S[d, e]*w[e], e)**2, d))))", indices={"d, e": "p"}
+    ),
+    "a bound on inner products": Problem(
+        maximize="sum(a[i])",
+        over="a",
+        subject_to=["sum(a[i]*a[j]*y[i]*y[j]*dot(x[i], x[j]), i, j) <= 1", "0 <= a[i] <= C"],
+        given="C > 0",
+    ),
+    "most log and root": Problem(
+        maximize="sum(c[i]*log(a[i]) + sqrt(a[i]))",
+        over="a",
+        subject_to=["sum(a[i]) == 1", "a[i] > 0"],
+        given="c[i] > 0",
+    ),
     "most entropy": Problem(
         minimize="sum(xlogx(a[i]) + c[i]*a[i])", over="a", subject_to=["sum(a[i]) == 1", "a[i] >= 0"]
     ),

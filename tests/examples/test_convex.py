@@ -26,6 +26,7 @@ PROVED = [
     "root mean square",
     "exponential loss",
     "most entropy",
+    "a bound on inner products",
 ]
 
 
@@ -72,6 +73,11 @@ def test_the_working_and_the_blocks_are_proved(name):
     standard_form(PROBLEMS[name]).check().require()
 
 
+def test_a_tangent_is_proved_under_a_weight_that_is_a_quotient():
+    _, lagrangian, *_ = dual_of("softplus").steps
+    assert "C/g" in str(lagrangian) and lagrangian.check()
+
+
 def test_group_lasso_has_a_norm_bound_for_each_group():
     bound = "√(Σ_{d: g⁽ᵈ⁾ = k} (Σᵢ α⁽ⁱ⁾ x⁽ⁱ⁾[d])²) ≤ C  ∀k"
     assert bound in str(dual_of("group lasso").problem)
@@ -93,6 +99,12 @@ def test_the_blocks_say_which_rows_are_cones():
         (risk(f"sum({HINGE})", subject_to="norm(w)**2 >= 1"), "is convex, but stands where a concave"),
         (risk(f"sum({HINGE}) + r*norm(w)"), "the sign of r is not known"),
         (risk(f"{PENALTY} + sum(log(exp({M}) - 1))"), "needs -1 >= 0"),
+        (Problem(minimize="sum(a[i]*log(a[i]))", over="a", subject_to="a[i] >= 1"), "is xlogx"),
+        # The cone keeps only some of the a[i] positive.
+        (
+            Problem(minimize="sum(a[i]) - s", over="a, s", subject_to=["c[i] > 0 => exp(s) <= a[i]", "a[i] > 0"]),
+            "> 0 is not",
+        ),
         (risk("R**2", "a, R", "norm(x[i] - a)**2 <= R**2", vectors="a"), "If R is a radius, write"),
     ],
 )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
-from itertools import islice, product
+from itertools import cycle, islice, product
 from operator import getitem
 from typing import Any
 
@@ -131,7 +131,7 @@ def _candidates(grid: Expansion, goal: Goal, budget: Budget, thorough: bool) -> 
         if answer.status == "unsat":
             return
         yield from _readings(grid, answer)
-        yield from _with_known_powers(grid, formulas, budget)
+        yield from _with_known_powers(grid, formulas, budget, thorough)
         # With the data fixed, what is left is often linear.
         for attempt in range(0 if answer.status == "sat" or not grid.data else 24 if thorough else 8):
             pins = _pins(grid, guess(grid.data, 5 + attempt // 3))
@@ -140,8 +140,10 @@ def _candidates(grid: Expansion, goal: Goal, budget: Budget, thorough: bool) -> 
         yield guess(grid.cells, 3 + attempt // 4)
 
 
-def _with_known_powers(grid: Expansion, formulas: list[Atom], budget: Budget) -> Iterator[dict[Cell, Any]]:
-    """z3 knows too little of exp for its models to hold. So each exp is held to a power of 2, with x at 0 or 1."""
+def _with_known_powers(
+    grid: Expansion, formulas: list[Atom], budget: Budget, thorough: bool
+) -> Iterator[dict[Cell, Any]]:
+    """z3 knows too little of exp for its models to hold. So each exp is held to a power of 2, with x at 0 or ±1."""
     if not (atoms := [atom for atom in open_atoms(formulas) if atom.head == "exp"]) or atoms[_MOST_POWERS:]:
         return
 
@@ -155,8 +157,13 @@ def _with_known_powers(grid: Expansion, formulas: list[Atom], budget: Budget) ->
         return next((rest + k * sympy.log(2) for rest, k in parts if rest.q % _LOG_2.denominator), value)
 
     known = [any_of(*(is_at(atom, power) for power in (0, -1, 1, -2))) for atom in atoms]
-    for height in (t.ZERO, t.ONE):
-        pins = _pins(grid, {cell: height for cell in grid.cells if cell[0] == t.POINTS})
+    logs = (atom for atom in open_atoms(formulas) if atom.head == "log" and atom.args[0].constant == 2)
+    known += [compare("==", Poly.of(atom) - Poly.of(_LOG_2)) for atom in logs]
+    points = [cell for cell in grid.cells if cell[0] == t.POINTS]
+    # Which number holds a multiple of log 2 is z3's choice, and its reciprocal is not known again; so one is set to 1.
+    ones = [{}, *({cell: t.ONE} for cell in grid.cells if thorough and cell not in grid.data)]
+    for one, heights in product(ones, ([0], [1], [1, -1])):
+        pins = _pins(grid, dict(zip(points, cycle(heights))) | one)
         for cells in islice(_readings(grid, solve([*formulas, *known, *pins], MEDIUM, budget, model=True)), 1):
             yield {cell: exact(value) for cell, value in cells.items()}
 

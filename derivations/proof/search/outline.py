@@ -143,7 +143,7 @@ def _support_sum(context: Context, tree: Tree, sign: int, relation: str) -> None
     if relation == "==" and isinstance(tree, t.Dot):
         return _sum_vector_equations(context, tree, indices)
     if relation == ">=":
-        tree, indices = _as_square(tree, indices)
+        tree, indices = as_square(tree, indices)
     # The facts about the term stay out of the context, where they would slow down each later query.
     trial = context.copy() if indices else context
     term = _support(trial, tree, sign, relation).scaled(sign)
@@ -166,7 +166,7 @@ def _sum_vector_equations(context: Context, product: Tree, indices: list[Tree]) 
             context.sum_equation(fact, {}, weight, [str(index_term(index)) for index in indices])
 
 
-def _as_square(body: Tree, indices: list[Tree]) -> tuple[Tree, list[Tree]]:
+def as_square(body: Tree, indices: list[Tree]) -> tuple[Tree, list[Tree]]:
     """Σᵢ Σⱼ aᵢ aⱼ ⟨uᵢ, uⱼ⟩ as ‖Σᵢ aᵢ uᵢ‖², and the indices that are left. This is a guess, which may not help."""
     factors, bound = list(_factors(body)), {index.name for index in indices}
     for product in (factor for factor in factors if isinstance(factor, t.Dot)):

@@ -6,11 +6,13 @@ Such a statement is an implication that holds by itself, whatever terms stand in
 from __future__ import annotations
 
 from derivations.language import terms as t
+from derivations.language.atoms import ATOMS
+from derivations.language.calls import written_out
 from derivations.language.sugar import Nested, under_root
 from derivations.language.terms import Tree
 from derivations.language.trees import conjuncts, free_indices, fresh_index, length_of, spellings, subtrees
 from derivations.proof.core import axioms
-from derivations.proof.core.algebra import summed
+from derivations.proof.core.algebra import ONE, summed
 from derivations.proof.core.context import Context
 from derivations.proof.core.normal import index_term, normal
 from derivations.proof.core.polynomial import Poly, total
@@ -33,6 +35,11 @@ def pair_cones(sequent: Sequent, budget: Budget) -> bool:
         context = alone.denied(budget)
         _cauchy_schwarz(context, *bounds)
         return context.is_contradictory(_LINEAR)
+    match premises:
+        case [t.Compare(t.Mul(args=(weight, ratio)), "==", rate), t.Compare(t.Exp(power), _, limit), *_]:
+            context = alone.denied(budget)
+            _tangent(context, weight, ratio, rate, power, limit)
+            return context.is_contradictory(_LINEAR)
     if not (premise.has(t.Exp) and conclusion.has(t.Log)) and not (premise.has(t.Log) and conclusion.has(t.Exp)):
         return False
     for power in dict.fromkeys(node.operand for node in subtrees(premise) if isinstance(node, t.Exp)):
@@ -42,6 +49,20 @@ def pair_cones(sequent: Sequent, budget: Budget) -> bool:
     for axiom, *arguments in transcendental_instances(context.instances(), thorough=False):
         context.use(axiom, *arguments)
     return context.is_contradictory(_EFFORT)
+
+
+def _tangent(context: Context, weight: Tree, ratio: Tree, rate: Tree, power: Tree, limit: Tree) -> None:
+    """The tangent of exp whose slope is `ratio`, times the weight. `rate` is their product."""
+    trees = weight, ratio, rate, power, limit, t.Exp(power), t.Log(ratio), written_out(ATOMS["xlogx"](ratio))
+    w, a, u, r, z, exp, log, entropy = map(normal, trees)
+    points = [atom for atom in (*exp.atoms, *log.atoms) if atom.head in ("exp", "log")]
+    if len(points) == 2:
+        context.use(axioms.exp_tangent, *points)
+        context.use(axioms.exp_product, points[:1], points[1:])
+    for term in (a, exp, z - exp, a - exp, entropy, entropy - a * log, exp - a * (ONE + r - log)):
+        context.use(axioms.product_sign, w, term)
+    for pair in ((u, r), (u, r - log), (w * a - u, r), (w * a - u, log)):
+        context.use(axioms.product_sign, *pair)
 
 
 def _outline(bound: Tree) -> list[object]:

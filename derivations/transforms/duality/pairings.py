@@ -108,7 +108,12 @@ class ExpPairing(Pairing):
         return [t.Compare(self.rest, "==", multiplied([self.weight, self.function])), tight]
 
     def is_zero(self) -> list[Tree]:
-        return self._lemmas([*self.touching, *self.feasible], "==")
+        return self._lemmas([*self.touching[::-1], *self.feasible], "==")
+
+    def _lemmas(self, premises: list[Tree], op: str) -> list[Tree]:
+        """Nothing cancels by itself, so the weight's cancelling in the conjugate is a premise."""
+        cancels = t.Compare(t.Mul(self.weight, _divided(self.rest, self.weight)), "==", self.rest)
+        return super()._lemmas([cancels] * (self.is_weighed and self.rest != 0) + premises, op)
 
 
 class EntropyPairing(ExpPairing):

@@ -19,6 +19,7 @@ from derivations.proof.algebra.tidy import flattened, minus, negated, summed
 from derivations.proof.algebra.writing import added, multiplied
 from derivations.proof.core.normal import normal
 from derivations.proof.proposition import is_surely
+from derivations.proof.search.outline import as_square
 from derivations.transforms.lowering.place import Position
 from derivations.transforms.lowering.sides import low_and_high
 from derivations.transforms.lowering.slacks import Slacks
@@ -52,6 +53,13 @@ def _square(base: Tree) -> Tree:
 def _root(weight: Tree) -> Tree:
     number = t.fraction(weight)
     return as_term(root) if number is not None and (root := sympy.sqrt(number)).is_Rational else sqrt(weight)
+
+
+def undoing(tree: Tree) -> Callable[[Tree], Tree] | None:
+    """For a log or a root: the convex function f for which f(s) <= the operand keeps s below the tree."""
+    if isinstance(tree, t.Pow) and not isinstance(tree, t.RealPow) and t.fraction(tree.exponent) == HALF:
+        return _square
+    return t.Exp if isinstance(tree, t.Log) else None
 
 
 class Epigraphs:
@@ -150,6 +158,10 @@ class Epigraphs:
                 parts = [share._replace(term=t.Pow(moving[0], TWO) if moving[1:] else moving[0], weight=weight)]
             case t.Dot(left, right) if normal(left) == normal(right):
                 parts = [share._replace(term=_square(left))]
+        if not parts and share.over[1:] and self._slacks.degree(tree) == 2:
+            square, left = as_square(tree, list(share.over))
+            if square != tree and normal(summed(square, left)) == normal(summed(tree, share.over)) and not share.guards:
+                parts = [share._replace(term=square, over=tuple(left))]
         if parts or tree == 0:
             yield from (each for part in parts for each in self._shares(part))
         else:
@@ -176,7 +188,8 @@ class Epigraphs:
                 if slacks.degree(base) > 1:
                     base = self._grows(term.base, term, place)
             elif slacks.moves(term):
-                raise place.refusal(term, "is no square; to be convex there, it has to be written as a sum of squares")
+                advice = "has to be written as a sum of squares, as w'Qw is with a factor of Q"
+                raise place.refusal(term, f"is no square; a convex quadratic in that place {advice}")
             else:
                 base, weight, term = t.ONE, multiplied([weight, term]), t.ONE
             self._require_weight(share, weight)

@@ -21,7 +21,8 @@ from derivations.proof.algebra.tidy import negated
 from derivations.proof.algebra.writing import added, multiplied
 from derivations.proof.core.normal import normal
 from derivations.proof.proposition import is_surely, weak_sign
-from derivations.transforms.lowering.cones import Epigraphs
+from derivations.transforms.lowering.cones import Epigraphs, undoing
+from derivations.transforms.lowering.likelihoods import logs_apart
 from derivations.transforms.lowering.one_term import of_one_term
 from derivations.transforms.lowering.piecewise import by_ramps, require_domains
 from derivations.transforms.lowering.place import NotConvex, Position
@@ -75,7 +76,7 @@ class Lowering:
         (left, op, right), (low, high) = (comparison.left, comparison.op, comparison.right), low_and_high(comparison)
         if self._cones and cone_parts(comparison, self.slacks.variables):
             return comparison
-        if self._cones and self._cones.takes(low):
+        if self._cones and self._cones.takes(low) and not (isinstance(low, t.Log) and logs_apart(low, self._moves)):
             return self._cones.at_most(low, self._bound(high, place.within(high).times(-1)), place)
         place = place.times(1 if op == "<=" else -1)
         if self._has_kink(left):
@@ -183,7 +184,10 @@ class Lowering:
                 return noted(self._slack(tree, kink, place), tree, place)
             case _ if self._cones and (product := self._cones.with_weight_outside(tree, place)):
                 return noted(self._bound(product, place), tree, place)
-            case _ if self._cones and self._cones.takes(tree):
+            case t.Log() if self._cones and (apart := logs_apart(tree, self._moves)) is not None:
+                self.slacks.identity(tree, apart, place)
+                return noted(self._bound(apart, place), tree, place)
+            case _ if self._cones and (self._cones.takes(tree) or (place.side < 0 and undoing(tree))):
                 return noted(self._slack(tree, tree, place), tree, place)
             case t.Call() if not ATOMS[tree.name].cone:
                 require_domains(tree, place, self.slacks)
@@ -191,8 +195,9 @@ class Lowering:
         if self._cones and self._has_kink(tree):
             if (atom := atom_of(tree)) and atom[0].curvature:
                 place.require(tree, atom[0].curvature)
-            shape = "convex" if place.side > 0 else "concave"
-            raise place.refusal(tree, f"is not {shape}, or is not built from the known functions so that this shows")
+            shape, advice = "convex" if place.side > 0 else "concave", "; a*log(a) is xlogx(a)" * tree.has(t.Log)
+            reason = f"is not {shape}, or is not built from the known functions so that this shows{advice}"
+            raise place.refusal(tree, reason)
         raise place.refusal(tree, f"is not {'quadratic' if place.may_be_quadratic else 'linear'} in the variables")
 
     def _grows(self, base: Tree, square: Tree, place: Position) -> Tree:
@@ -212,7 +217,11 @@ class Lowering:
         slacks, key = self.slacks, (kink, place.side, place.guards)
         if key not in slacks.made:
             inner = place._replace(may_be_quadratic=bool(self._cones))
-            if self._cones and self._cones.takes(kink):
+            if self._cones and place.side < 0 and (undo := undoing(kink)):
+                slack = slacks.new(value, place)
+                below = t.Compare(undo(slack), "<=", kink.args[0])
+                rows = [guarded(place.guards, self._condition(below, place.within(kink)))]
+            elif self._cones and self._cones.takes(kink):
                 place.require(kink, 1)
                 slack = slacks.new(value, place)
                 rows = [guarded(place.guards, self._cones.at_most(kink, slack, inner))]

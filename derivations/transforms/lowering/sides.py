@@ -146,15 +146,24 @@ def _cone_sides(key: str | int, cone: Cone, parts: list[Nested], variables: tupl
         yield Side(key, cone.comparison, term, False, guard, (*cone.indices, *over), length_of(term), cone)
 
 
-def _is_domain(condition: Tree, problem: Problem) -> bool:
-    """Whether this only keeps a function defined, which its cone does too."""
+def _is_domain(guard: Tree | None, condition: Tree, problem: Problem) -> bool:
+    """Whether this only keeps a function defined, which a cone does too at each of its rows."""
 
-    def look(tree: Tree) -> Tree:
-        return reindex(tree, {name: f"${k}" for k, name in enumerate(free_indices(tree))})
+    def look(guard: Tree | None, need: Tree) -> Tree:
+        tree = need if guard is None else t.And(need, guard)
+        return reindex(tree, {name: t.index(f"${k}", size) for k, (name, size) in enumerate(free_sizes(tree).items())})
 
-    calls = (node for tree in problem.constraints.values() for node in subtrees(tree) if isinstance(node, t.Call))
-    needs = (need for call in calls if not _is_data(call, problem.variables) for need in conjuncts(domain(call)))
-    return look(condition) in map(look, needs)
+    def needs(comparison: Tree) -> list[Tree]:
+        if not cone_parts(comparison, problem.variables):
+            return []
+        low, high = low_and_high(comparison)
+        if isinstance(low, t.Exp):
+            return [zero(high, ">"), t.Compare(t.ZERO, "<", high)]
+        return conjuncts(domain(low)) if isinstance(low, t.Call) else []
+
+    every = (pair for tree in problem.constraints.values() for pair in comparisons(tree, problem.variables))
+    implied = {look(own, need) for own, each in every for need in needs(each)}
+    return not implied.isdisjoint([look(None, condition), look(guard, condition)])
 
 
 @lru_cache(maxsize=256)
@@ -175,7 +184,7 @@ def sides(problem: Problem) -> tuple[Side, ...]:
                     term, 1, variables, where, ", as each side of an equation has to be" * (comparison.op == "==")
                 )
                 found.append(Side(key, comparison, term, comparison.op == "==", guard, indices, length_of(term)))
-            elif not _is_domain(comparison, problem):
+            elif not _is_domain(guard, comparison, problem):
                 advice = "; a guard may see data and indices, but no variable" * isinstance(comparison, t.Or)
                 raise NotConvex(where, comparison, f"is not a linear <=, >= or =={advice}")
     return (*found, *sorted(curved, key=lambda side: side.cone is not None and side.cone.kind == EXPONENTIAL))

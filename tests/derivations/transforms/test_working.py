@@ -67,7 +67,7 @@ TEXTBOOK = {
     ],
     "logistic": [
         "-1/2*sum(alpha[i]*alpha[j]*y[i]*y[j]*dot(x[i], x[j]), i, j)"
-        " - C*sum(xlogx(alpha[i]/C) + xlogx((C - alpha[i])/C))",
+        " - C*sum(xlogx(alpha[i]/C) + xlogx(1 - alpha[i]/C))",
         "0 <= alpha[i] <= C",
         "sum(alpha[i]*y[i]) == 0",
     ],

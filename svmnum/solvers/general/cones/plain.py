@@ -36,13 +36,14 @@ def _is_thin(part: Part) -> bool:
     return isinstance(part, Factored) and part.size > 2 * (part.left.size + part.right.size)
 
 
-def _ratio(part: Part, half: Any) -> float | None:
-    """The number by which the part is a multiple of the half, if it is one."""
+def _ratios(part: Part, half: Any) -> np.ndarray | None:
+    """The number by which each column of the part is a multiple of the half's, if each is one."""
     if part.ndim == 1 or isinstance(part, Factored) or part.shape != half.shape:
         return None
     own, other = as_sparse(part), as_sparse(half)
-    number = float((own * other).sum() / (other * other).sum())
-    return number if abs(own - number * other).max() <= 1e-14 * abs(own).max() else None
+    lengths = (other * other).sum(axis=0)
+    numbers = (own * other).sum(axis=0) / np.where(lengths > 0, lengths, 1)
+    return numbers if abs(own - other * numbers).max() <= 1e-14 * abs(own).max() else None
 
 
 class _Lifting:
@@ -51,11 +52,16 @@ class _Lifting:
     def __init__(self, qp: Structure) -> None:
         self._columns, self.width = qp.P.columns, qp.q.size
         self.halves: dict[tuple[int, int], tuple[int, Any]] = {}
-        for matrix in (qp.P, qp.A, qp.G):
-            for _, c, part in matrix.parts:
-                if isinstance(part, Factored) and _is_thin(part) and (c, id(part.right)) not in self.halves:
-                    self.halves[c, id(part.right)] = self.width, part.right
-                    self.width += part.right.shape[1]
+        # The factored parts of P may be the terms of one square, which stays convex only if all are treated alike.
+        self._lifts_objective = any(_is_thin(part) for *_, part in qp.P.parts)
+        parts = [
+            *(qp.P.parts if self._lifts_objective else ()),
+            *(e for e in (*qp.A.parts, *qp.G.parts) if _is_thin(e[2])),
+        ]
+        for _, c, part in parts:
+            if isinstance(part, Factored) and (c, id(part.right)) not in self.halves:
+                self.halves[c, id(part.right)] = self.width, part.right
+                self.width += part.right.shape[1]
 
     def _summed(self, height: int, placed: list[tuple[int, int, Any]]) -> sparse.csr_array:
         entries = sum(part.size for *_, part in placed)
@@ -71,14 +77,14 @@ class _Lifting:
         placed = []
         for r, c, part in P.parts:
             row, column = self._columns[r].span.start, self._columns[c].span.start
-            if isinstance(part, Factored) and _is_thin(part):
+            if isinstance(part, Factored) and self._lifts_objective:
                 row, column = self.halves[r, id(part.left)][0], self.halves[c, id(part.right)][0]
                 part = np.full(part.left.shape[1], part.scale)
-            for (group, _), (start, half) in self.halves.items():
-                if group == r and (number := _ratio(part, half)):
-                    row, part = start, np.full(half.shape[1], number)
-                elif group == c and (number := _ratio(part.T, half)):
-                    column, part = start, np.full(half.shape[1], number)
+            for (group, _), (start, half) in self.halves.items() if self._lifts_objective else ():
+                if group == r and (numbers := _ratios(part, half)) is not None:
+                    row, part = start, numbers
+                elif group == c and (numbers := _ratios(part.T, half)) is not None:
+                    column, part = start, numbers
             placed.append((row, column, part))
         return self._summed(self.width, placed)
 
