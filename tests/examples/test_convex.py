@@ -74,8 +74,9 @@ def test_the_working_and_the_blocks_are_proved(name):
 
 
 def test_a_tangent_is_proved_under_a_weight_that_is_a_quotient():
-    _, lagrangian, *_ = dual_of("softplus").steps
-    assert "C/g" in str(lagrangian) and lagrangian.check()
+    premises, share = "C/g*(a*g/C) == a and exp(r) <= z and a >= 0", "a*r - C/g*(z + xlogx(a*g/C)) + a"
+    assert Claim(f"{premises} and C/g > 0 => {share} <= 0", ["C > 0", "g > 0"]).check()
+    assert Claim(f"{premises} and C/g > 0 => {share} < 0", ["C > 0", "g > 0"]).check().status == "refuted"
 
 
 def test_group_lasso_has_a_norm_bound_for_each_group():
