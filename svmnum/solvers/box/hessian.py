@@ -24,6 +24,7 @@ _WIDEST = 5000  # columns of sparse data that still get a dense Hessian
 _SLICE = 2e8  # products between two chances for Ctrl-C
 _THIN = 0.27  # the fraction of stored entries below which a sparse product forms the Hessian sooner
 _WORTH_UPDATING = 100  # columns
+_TALL = 2000  # rows in the band, from which forming the Hessian costs far more than correcting it
 _UPDATE_ERROR = 1e-6  # in the fall that a corrected factor predicts; beyond it the Hessian is factorised afresh
 _GRADIENT_STEPS = 1000
 _LEAST_PIVOT = 1e-11  # relative to its diagonal entry; below this a Cholesky factor has too few digits left
@@ -52,9 +53,12 @@ class Hessians:
     def step(self, band: np.ndarray, weights: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Newton's step, and how it changes the margins."""
         rows = self.rows
-        everyone = np.bincount(band, weights, len(rows.y)) if self.most else weights
-        if self.factor and self.most and len(changed := np.flatnonzero(everyone != self.weights)) <= self.most:
-            direction = self._updated(self.factor, changed, (everyone - self.weights)[changed], -gradient)
+        is_tall = not rows.is_sparse and len(band) > max(_TALL, 20 * rows.width)
+        most = min(len(band) // 4, 8 * _BLOCK // rows.width) if is_tall else self.most
+        everyone = np.bincount(band, weights, len(rows.y)) if most else np.zeros(0)
+        is_known = most and len(self.weights)
+        if self.factor and is_known and len(changed := np.flatnonzero(everyone != self.weights)) <= most:
+            direction = self._updated(self.factor, changed, everyone[changed] - self.weights[changed], -gradient)
             change, fall = rows.margins(direction), -gradient @ direction
             if abs(direction[:-1] @ direction[:-1] + weights @ change[band] ** 2 - fall) <= _UPDATE_ERROR * fall:
                 return direction, change
@@ -67,13 +71,18 @@ class Hessians:
     def _updated(self, factor: Factor, changed: np.ndarray, gains: np.ndarray, right: np.ndarray) -> np.ndarray:
         if not len(changed):
             return factor.solve(right)
+        if len(changed) > self.most:  # so many that it is quicker to correct in the space of the columns
+            points = self._points(changed)
+            return dgesv(np.eye(len(right)) + factor.solve(points.T * gains @ points), factor.solve(right))[2]
         self.solved = {row: self.solved[row] for row in changed if row in self.solved}
         if new := [row for row in changed if row not in self.solved]:
-            points = np.column_stack([dense(self.rows.take(np.array(new))), np.full(len(new), self.rows.has_intercept)])
-            self.solved |= zip(new, factor.solve(points.T).T, strict=True)
+            self.solved |= zip(new, factor.solve(self._points(np.array(new)).T).T, strict=True)
         solved = np.array([self.solved[row] for row in changed])
         inner = self.rows.take(changed) @ solved[:, :-1].T + solved[:, -1] + np.diag(1 / gains)
         return factor.solve(right) - dgesv(inner, solved @ right)[2] @ solved
+
+    def _points(self, chosen: np.ndarray) -> np.ndarray:
+        return np.column_stack([dense(self.rows.take(chosen)), np.full(len(chosen), self.rows.has_intercept)])
 
 
 def is_iterative(rows: Rows) -> bool:

@@ -167,6 +167,11 @@ def first_rounding(task: Task[Rows]) -> Rounding:
 def _narrow(task: Task[Rows], start: Iterate, rounding: Rounding) -> Round:
     """Sharpen the kinks until the band is small enough for a working set, or as small as ties let it become."""
     enough, band, may_screen = (task.rows.width + working_set.capacity(task)) // 2 - 50, np.inf, not task.ramps.curved
+    if (
+        _is_round_already(task, rounding)
+        and (done := converge(task, start, rounding._replace(width=_POLISHING))).settled
+    ):
+        return done
     for done, rounding in islice(_rounds(task, start, rounding), _ROUNDS):  # noqa: B020
         before, band = band, int(np.count_nonzero(task.free(done.point) & (task.ramps.give == 0)))
         tied = band > 0.8 * before and done.residual < 0.01 and band <= 2 * working_set.capacity(task)
@@ -179,6 +184,13 @@ def _narrow(task: Task[Rows], start: Iterate, rounding: Rounding) -> Round:
                     return screened
                 may_screen = False
     return _finish(task, done.point, rounding)
+
+
+def _is_round_already(task: Task[Rows], rounding: Rounding) -> bool:
+    """Whether the costs bend so gently, as Huber's does, that Newton's method can take them as they are."""
+    return task.ramps.curved and bool(
+        (np.minimum(task.upper - task.lower, rounding.reach) * task.give >= rounding.width).all()
+    )
 
 
 def _screen(task: Task[Rows], start: Iterate, rounding: Rounding, near: np.ndarray) -> Round | None:
