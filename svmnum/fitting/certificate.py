@@ -189,7 +189,7 @@ def _in_the_box(task: Task[Any], proposal: Proposal) -> tuple[np.ndarray, float]
     return multipliers, float((multipliers * slopes).sum()) + level * (task.rows.total or 0)
 
 
-def _on_slopes(task: SmoothTask, proposal: Proposal) -> tuple[np.ndarray, float]:
+def _on_slopes(task: SmoothTask[Any], proposal: Proposal) -> tuple[np.ndarray, float]:
     """The same for a smooth loss, where each -α is a slope of it.
 
     Where no dual is derived, or its terms would round beside a huge cost, lines of those slopes stand in for it.

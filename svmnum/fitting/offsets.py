@@ -32,7 +32,7 @@ def fit_near_zero(
     """`fit(problem, values)`, with far targets moved."""
     for name in _numbers_by_row(problem):
         targets = values.get(name, np.zeros(1))
-        if 0 < _FAR * np.ptp(targets) < abs(offset := float(targets[0])) and (found := _taker(problem, name)):
+        if _FAR * np.ptp(targets) < abs(offset := float(targets[0])) and (found := _taker(problem, name)):
             break
     else:
         return fit(problem, values)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from derivations.errors import DerivationError
 from derivations.language.problem import Problem
+from derivations.language.terms import Tree
+from derivations.language.trees import conjuncts, shapes
 from derivations.transforms.lowering.shifting import to_linear_constraints
 from derivations.transforms.lowering.sides import has_cones
 from derivations.transforms.lowering.to_qp import lowered
@@ -60,12 +64,11 @@ def _fit(
         at = Evaluator({**values, **fitted.variables}, inner_products, sizes=sizes)
         found = fitted.variables | {str(name): float(at.array(term)) for name, term in step.backward.items()}
         return fitted._replace(variables={name: found[name] for name in problem.variables})
-    if inner_products is not None and vectors_of(problem) and _needs_a_cone(problem):
-
-        def linear(X: np.ndarray) -> Fitted:
-            return _fit(X, sizes | {"p": X.shape[1]}, scored, tol, problem, {**values, "x": X})
-
-        return fit_in_the_span(problem, inner_products, Evaluator(values, sizes=sizes), scored, linear)
+    if relaxed := _without_bounds(problem):
+        with suppress(SvmError):
+            fitted = _fit(points, sizes, scored, tol, relaxed[0], values)
+            if all(Evaluator({**values, **fitted.variables}, sizes=sizes).array(bound) for bound in relaxed[1]):
+                return fitted
     try:
         with np.errstate(all="ignore"):
             return fit_tuned(problem, points, RowEvaluator(values, sizes=sizes), tol)
@@ -76,7 +79,27 @@ def _fit(
         ) from error
     except Unrecognised as reason:
         progress.note(solver := f"general solver, because {reason}")
+    if inner_products is not None and vectors_of(problem) and _needs_a_cone(problem):
+
+        def linear(X: np.ndarray) -> Fitted:
+            return _fit(X, sizes | {"p": X.shape[1]}, scored, tol, problem, {**values, "x": X})
+
+        return fit_in_the_span(problem, inner_products, Evaluator(values, sizes=sizes), scored, linear)
     return fit_general(problem, points, Evaluator(values, sizes=sizes), scored, tol)._replace(solver=solver)
+
+
+@lru_cache(maxsize=256)
+def _without_bounds(problem: Problem) -> tuple[Problem, list[Tree]] | None:
+    """A QP in disguise, and the bounds that it lacks, like R >= 0 in SVDD. Its optimum will do if that meets them."""
+    parts = [part for constraint in problem.constraints.values() for part in conjuncts(constraint)]
+    bounds = [part for part in parts if not any(shape.axes for shape in shapes(part).values())]
+    if not bounds or not _needs_a_cone(problem):
+        return None
+    stated = {problem.sense: problem.objective, "over": problem.variables, "given": problem.given}
+    with suppress(DerivationError):
+        relaxed = Problem(**stated, subject_to=[part for part in parts if part not in bounds])
+        return (relaxed, bounds) if to_linear_constraints(relaxed) else None
+    return None
 
 
 @lru_cache(maxsize=256)

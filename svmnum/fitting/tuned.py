@@ -18,7 +18,7 @@ from derivations.transforms.lowering.sides import comparisons
 from svmnum.errors import DataError, SvmError
 from svmnum.fitting.certificate import Enclosure, bracket, is_global, leeway_of_costs
 from svmnum.fitting.recognition.box import Box
-from svmnum.fitting.recognition.form import box_form
+from svmnum.fitting.recognition.form import box_form, the_vector
 from svmnum.fitting.recognition.margins import margin_form
 from svmnum.fitting.recognition.posed import (
     OWN_SQUARE,
@@ -36,7 +36,7 @@ from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import Matrix
 from svmnum.numeric.kernels import Explicit, Gram
 from svmnum.numeric.mixed import Mixed
-from svmnum.solvers.box import routes
+from svmnum.solvers.box import routes, smooth_kernel
 from svmnum.solvers.box.ramps import Ramps, total
 from svmnum.solvers.box.rows import KernelRows, Rows
 from svmnum.solvers.box.task import AnyTask, Proposal, SmoothTask, Task
@@ -48,6 +48,8 @@ _LARGEST, _LEAST = 1e100, 1e-100  # between which the squares of X's values stay
 _PINNED = 1e-4  # the relative error in θ that the gap must exclude, unless margins and multipliers agree
 _USELESS = 0.5  # a gap this large says only that the lower bound is of no use
 _AGREED = 1e-11  # the share of their terms by which two ways to work out a number may differ
+_SPAN_BYTES = 64  # for each pair of rows, where points with a kernel's inner products are fitted
+_NEEDS_THE_MATRIX = "its smooth loss needs the whole kernel matrix here"
 
 
 class Endless(DataError):
@@ -77,6 +79,9 @@ def fit_tuned(problem: Problem, points: Points, data: RowEvaluator, tol: float) 
             continue
         with threads.suited_to(task.rows.work):
             best, proposal = _best(task, posed.constant, tol)
+            is_iterative = isinstance(task, SmoothTask) and isinstance(points, Gram)
+            if is_iterative and best.gap > tol and _SPAN_BYTES * len(posed.signs) ** 2 < memory.capacity():
+                raise Unrecognised(_NEEDS_THE_MATRIX)
             primal = best.primal
             coefficients, extra = _coefficients(posed, task, primal.model[:-1])
             reached = Reached(task.rows.y * primal.margins, float(primal.model[-1]) + 0.0, primal.spread, extra)
@@ -129,9 +134,13 @@ def task_of(posed: Posed, points: Points) -> AnyTask:
     rows = _kernel_rows(posed, points) if isinstance(points, Gram) else _rows(posed, points)
     if isinstance(posed.costs, Ramps):
         return Task[Any](rows, posed.costs, posed.split)
-    if isinstance(rows, KernelRows):
-        raise Unrecognised("the tuned solvers take a smooth loss only without a kernel")
-    return SmoothTask(rows, *posed.costs)
+    if isinstance(rows, KernelRows) and (
+        len(rows.y) < smooth_kernel.LEAST_ROWS
+        or rows.gram.indefinite
+        or isinstance(posed.costs[0].subgradient, t.Cases)
+    ):
+        raise Unrecognised(_NEEDS_THE_MATRIX)
+    return SmoothTask[Any](rows, *posed.costs)
 
 
 def _rows(posed: Posed, X: Matrix) -> Rows:
@@ -238,7 +247,7 @@ def _doubt(task: AnyTask, best: Enclosure, proposal: Proposal, gap: float, objec
 
 @lru_cache(maxsize=256)
 def _checks(problem: Problem) -> _Checks:
-    vector = next((name for name in problem.variables if problem.shapes[name].length), "")
+    vector = the_vector(problem)
     objective, *constraints = (in_products(each, vector) for each in (problem.objective, *problem.constraints.values()))
     moving = (*problem.variables, SCORE, SQUARE)
     parts = []

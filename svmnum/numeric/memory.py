@@ -45,9 +45,9 @@ def _left_by_ulimit() -> Iterator[int]:
 
 def require(size: float, what: str, alternative: str) -> None:
     """Raise a `DataError` that gives the size and the alternative, unless `size` bytes fit with room to spare."""
-    if size > 0.8 * capacity():
+    if size > (spare := 0.8 * capacity()):
         raise DataError(
-            f"{what} would take {_readable(size)} of memory, and this process can have {_readable(capacity())}; "
+            f"{what} would take {_readable(size)} of memory, and this process can have {_readable(spare)} for it; "
             f"{alternative}"
         )
 

@@ -81,7 +81,7 @@ class BoxForm:
 def the_vector(problem: Problem) -> str:
     found = [name for name in problem.variables if problem.shapes[name].length]
     if len(found) != 1 or problem.shapes[found[0]].axes != ("p",):
-        raise Unrecognised("it has not exactly one vector of weights")
+        raise Unrecognised("it has " + ("several vectors" if found else "no vector") + " of weights")
     return found[0]
 
 

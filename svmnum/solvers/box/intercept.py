@@ -8,6 +8,7 @@ import numpy as np
 
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.formulas import values
+from svmnum.solvers.box.ramps import total
 from svmnum.solvers.box.rows import Rows
 from svmnum.solvers.box.task import Iterate, Proposal, SmoothTask, Task
 
@@ -51,8 +52,12 @@ def _allows_no_slack(task: Task[Any]) -> bool:
 
 
 def at_rest(task: Task[Any]) -> Iterate | None:
-    """The optimum, if that has no multiplier but 0: θ = 0, and θ₀ where no ramp pulls."""
+    """The optimum, if each row's multipliers are 0 or cancel: θ = 0, and θ₀ where no ramp pulls."""
     y, knot, lower, upper = task.rows.y, task.ramps.knot, task.lower, task.upper
+    width = task.rows.width if isinstance(task.rows, Rows) else task.size
+    if task.split is not None and not (knot.any() or task.rows.total or total(lower + upper).any()):
+        ranges = (lower + upper) * np.ones(task.size)  # equal targets, in a tube of free width
+        return Iterate(np.zeros(width + 1), 0 * y, ranges * (task.split.total / (ranges * task.split.side * y).sum()))
     if task.split is not None or any(task.totals) or lower.max() > 0 or upper.min() < 0:
         return None
     theta0 = 0.0
@@ -61,11 +66,10 @@ def at_rest(task: Task[Any]) -> Iterate | None:
         knot = knot - y * theta0
     if not np.isfinite(theta0) or not (((knot <= 0) | (upper == 0)) & ((knot >= 0) | (lower == 0))).all():
         return None
-    width = task.rows.width if isinstance(task.rows, Rows) else task.size
     return Iterate(np.append(np.zeros(width), theta0), y * theta0, np.zeros((len(knot), task.size)))
 
 
-def moves_along(task: SmoothTask, margins: np.ndarray) -> tuple[float, float]:
+def moves_along(task: SmoothTask[Rows], margins: np.ndarray) -> tuple[float, float]:
     """How far θ₀ may move under a loss that is known only by its formula."""
     rows, loss = task.rows, task.loss
     if not rows.has_intercept or np.nan_to_num(values(loss.curvature, False, m=margins)).any():

@@ -9,6 +9,7 @@
 | any other, and whatever those leave   | `search`: Newton's method, then `interior` on a working set |
 | two intercepts                        | `two_levels`, which calls `search` two or three times       |
 | a smooth cost                         | `smooth`, by conjugate gradients first if large and sparse  |
+| a smooth cost and a kernel            | `smooth_kernel`                                             |
 """
 
 from __future__ import annotations
@@ -24,7 +25,18 @@ from svmnum.numeric import memory, semidefinite, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
 from svmnum.numeric.kernels import Kernel
-from svmnum.solvers.box import coordinate, intercept, kernel, pairs, search, small, smooth, two_levels, units
+from svmnum.solvers.box import (
+    coordinate,
+    intercept,
+    kernel,
+    pairs,
+    search,
+    small,
+    smooth,
+    smooth_kernel,
+    two_levels,
+    units,
+)
 from svmnum.solvers.box.gram import Listed
 from svmnum.solvers.box.hessian import is_iterative
 from svmnum.solvers.box.rows import KernelRows, Rows
@@ -57,6 +69,9 @@ def proposals(task: AnyTask, tol: float) -> Iterator[Proposal]:
         return
     if not isinstance(task, SmoothTask):
         yield from _under_ramps(task, tol)
+        return
+    if isinstance(rows, KernelRows):
+        yield from smooth_kernel.proposals(task)
         return
     if task.rows.is_sparse and min(task.rows.X.shape) > _LARGE / 2:
         yield from smooth.proposals(task, rough=True)

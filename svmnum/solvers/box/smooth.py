@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,13 +37,20 @@ class Response(NamedTuple):
         return np.flatnonzero((self.stiffness > _WEIGHTLESS) & (self.stiffness < np.inf))
 
 
-def proposals(task: SmoothTask, rough: bool = False) -> Iterator[Proposal]:
-    """Ever better ones; if `rough`, just one, by conjugate gradients."""
-    rows, loss = task.rows, task.loss
+def responder(task: SmoothTask[Any]) -> Callable[[np.ndarray], Response]:
+    """From the margins to the response."""
+    loss = task.loss
 
-    def plain(margins: np.ndarray) -> Response:
+    def respond(margins: np.ndarray) -> Response:
         curvature = np.nan_to_num(values(loss.curvature, False, m=margins), posinf=np.inf)  # it only steers the search
         return Response(-task.cost * values(loss.subgradient, m=margins), task.cost * curvature, margins)
+
+    return respond
+
+
+def proposals(task: SmoothTask[Rows], rough: bool = False) -> Iterator[Proposal]:
+    """Ever better ones; if `rough`, just one, by conjugate gradients."""
+    rows, loss, plain = task.rows, task.loss, responder(task)
 
     def proposal() -> Proposal:
         moves = intercept.moves_along(task, response.touching)
@@ -91,22 +98,23 @@ def _newton(
         if len(band) and (size < (_ROUGH / 3 if rough else 10 * EXACT) or last / 4 < size < _SHORT):
             # So short a step is best taken in α as well: α from rounded margins would be noisier than the step.
             return model + direction, Response(response.alpha - stiffness * change, stiffness, margins + change), True
-        length, response = _line_search(respond, response, margins, direction, change, float(gradient @ direction))
+        square, slope = direction[:-1] @ direction[:-1], float(gradient @ direction)
+        length, response = line_search(respond, response, margins, square, change, slope)
         if not length * size > EXACT:
             break
         model, margins, last = model + length * direction, margins + length * change, size
     return model, response, False
 
 
-def _line_search(
+def line_search(
     respond: Callable[[np.ndarray], Response],
     start: Response,
     margins: np.ndarray,
-    direction: np.ndarray,
+    square: float,
     change: np.ndarray,
     slope: float,
 ) -> tuple[float, Response]:
-    square = direction[:-1] @ direction[:-1]
+    """How far to go along a step that has this squared length and changes the margins so, and the response there."""
     # From a flat stretch of the loss Newton's step is absurdly long.
     longest = min(1.0, 100 * (1 + np.abs(margins).max()) / (np.abs(change).max() or 1))
     at = lru_cache(maxsize=1)(lambda part: respond(margins + part * longest * change))
@@ -119,7 +127,7 @@ def _line_search(
     return part * longest, at(part)
 
 
-def _rounded(task: SmoothTask, alpha: np.ndarray, stiffness: np.ndarray) -> Callable[[np.ndarray], Response]:
+def _rounded(task: SmoothTask[Rows], alpha: np.ndarray, stiffness: np.ndarray) -> Callable[[np.ndarray], Response]:
     """The response of the loss's Moreau envelope about α: where α + stiffness × (m' - m) is -cost × L'(m')."""
     loss = task.loss
 

@@ -52,10 +52,10 @@ class Iterate(NamedTuple):
 
 
 @dataclass(eq=False)
-class SmoothTask:
+class SmoothTask(Generic[R]):
     """Minimise ‖θ‖²/2 + Σ cost × loss(margin), where the loss gives no QP."""
 
-    rows: Rows
+    rows: R
     loss: Loss
     cost: np.ndarray
 
@@ -147,4 +147,4 @@ class Task(Generic[R]):
         return self.at(part.model, multipliers)
 
 
-AnyTask: TypeAlias = "Task[Any] | SmoothTask"
+AnyTask: TypeAlias = "Task[Any] | SmoothTask[Any]"

@@ -110,7 +110,7 @@ def test_a_long_fit_says_why_it_takes_the_general_solver(monkeypatch):
     monkeypatch.setattr("sys.stderr", terminal := type("Terminal", (io.StringIO,), {"isatty": lambda _: True})())
     monkeypatch.setenv("COLUMNS", "200")
     model = FormulaClassifier(variants["crammer_singer"], BY_CLASS, {"C": 1}).fit(X, GRADES)
-    assert model.solver_ == "general solver, because it has not exactly one vector of weights"
+    assert model.solver_ == "general solver, because it has several vectors of weights"
     assert model.solver_ in terminal.getvalue()
 
 

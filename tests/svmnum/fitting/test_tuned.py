@@ -14,7 +14,7 @@ from derivations.svm import hard_margin_qp, soft_margin_qp, variants
 from derivations.svm.losses import LOSSES
 from svmnum.fitting import certificate, road
 from svmnum.numeric.kernels import Explicit, Kernel
-from svmnum.solvers.box import kernel, small
+from svmnum.solvers.box import kernel, small, smooth_kernel
 
 F, PENALTY = "(dot(w, x[i]) + b)", "norm(w)**2 / 2"
 M, R = f"y[i] * {F}", f"(y[i] - {F})"
@@ -54,6 +54,7 @@ SPELLINGS = {
     "nu tube as a risk": regression(f"nu * epsilon + max(0, abs({R}) - epsilon)", "w, b, epsilon", "epsilon >= 0"),
     "tube too narrow": regression(f"2 * epsilon + max(0, abs({R}) - epsilon)", "w, b, epsilon", "epsilon >= 0"),
     "least ball": lambda: Problem(minimize="R", over="w, R", subject_to="norm(x[i] - w)**2 <= R"),
+    "ball with a bound": lambda: Problem(minimize="R", over="w, R", subject_to=["norm(x[i] - w)**2 <= R", "R >= 0"]),
     "absolute": regression(f"abs({R})"),
     "quantile": regression(f"max(tau * {R}, (tau - 1) * {R})", given=SHARE),
     "quantile in cases": regression(f"(tau * {R} if {R} >= 0 else (tau - 1) * {R})", given=SHARE),
@@ -123,13 +124,50 @@ def test_every_linear_route(name, shape):
     assert_agrees(problem, X, values, sparse.csr_array(X) if shape == "sparse" else X)
 
 
-@pytest.mark.parametrize("loss", [f"log(1 + exp(-{M}))", f"exp(-{M})"], ids=["logistic", "exponential"])
-def test_a_smooth_loss_against_the_cone_solver(loss):
-    X, values = sample(problem := stated(f"lambda * norm(w)**2 + sum({loss}) / n")(), 30)
+SMOOTH = {
+    "logistic": (f"log(1 + exp(-{M}))",),
+    "exponential": (f"exp(-{M})",),
+    "cross-entropy": (f"log(1 + exp({F})) - (1 + y[i]) / 2 * {F}",),
+    "through 0": ("log(1 + exp(-y[i] * dot(w, x[i])))", "w"),
+    "slacks": ("s[i]", "w, b, s, z", ["s[i] >= 0", "s[i] >= log(1 + exp(-z[i]))", f"z[i] == {M}"]),
+}
+
+
+@pytest.mark.parametrize("name", SMOOTH)
+def test_a_smooth_loss_against_the_cone_solver(name, monkeypatch):
+    loss, *rest = SMOOTH[name]
+    X, values = sample(problem := stated(f"lambda * norm(w)**2 + sum({loss}) / n", *rest)(), 30)
     assert_agrees(problem, X, values, X)
-    fitted, _ = road.fit_problem(problem, Explicit.checked(X @ X.T), values, ("w", "b"), 1e-8)
-    linear, _ = road.fit_problem(problem, X, values, ("w", "b"), 1e-8)
-    assert fitted.gap < 1e-12 and fitted.variables["w"] @ X == pytest.approx(linear.variables["w"])
+    in_the_span, _ = road.fit_problem(problem, Kernel("rbf").gram(X), values, ("w", "b"), 1e-8)
+    monkeypatch.setattr(road, "fit_in_the_span", None)
+    monkeypatch.setattr(smooth_kernel, "LEAST_ROWS", 0)
+    monkeypatch.setattr(smooth_kernel, "_SPANNING", 6)
+    assert_agrees(problem, X, values, Explicit.checked(X @ X.T))
+    fitted, _ = road.fit_problem(problem, Kernel("rbf").gram(X), values, ("w", "b"), 1e-8)
+    assert max(fitted.gap, in_the_span.gap) < 1e-11
+    assert fitted.variables["w"] == pytest.approx(in_the_span.variables["w"], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "stating",
+    [
+        stated(f"{PENALTY} + sum(s[i])", "w, b, s", [f"s[i] >= exp(-{M}) - 1", "s[i] >= 0"]),
+        stated(f"{PENALTY} + sum(exp(-s[i]) + s[i])", "w, b, s", [f"s[i] >= -{M}"]),
+        stated(f"{PENALTY} + sum(exp(-{M}) + {F})"),
+        lambda: Problem(minimize="R", over="w, R", subject_to=["norm(x[i] - w)**2 <= R", "R >= 99"]),
+    ],
+    ids=["a floor of 0", "a slack that may rise", "a loss by class", "a bound that binds"],
+)
+def test_what_only_looks_tuned_is_handed_on(stating):
+    X, values = sample(problem := stating(), 30)
+    with pytest.raises(pytest.fail.Exception, match="general solver, because"):
+        road.fit_problem(problem, X, values, (), 1e-8)
+
+
+def test_equal_targets_in_a_tube_of_free_width():
+    X, values = sample(problem := problem_of("nu_svr"), 150)
+    fitted, _ = road.fit_problem(problem, Kernel("rbf").gram(X), values | {"y": np.full(150, 3.3)}, ("w", "b"), 1e-8)
+    assert (fitted.gap, fitted.objective, fitted.variables["b"]) == (0, 0, 3.3)
 
 
 def test_the_log_loss_is_certified_by_its_entropy_dual(monkeypatch):
