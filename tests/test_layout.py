@@ -50,8 +50,6 @@ MODULES = {
     for package in ("derivations", "svmnum")
     for path in (ROOT / package).rglob("*.py")
 }
-# A program hands itself out as cvxopt's matrices, and only the adapter imports cvxopt.
-EXPORTS_ITSELF = ("svmnum.qp.program", "svmnum.solvers.general.backend.to_cvxopt")
 
 
 def imports():
@@ -69,7 +67,7 @@ def is_private(name):
 
 def test_imports_point_one_way():
     upward = [pair for pair in imports() if layer(pair[1]) > layer(pair[0]) and pair[0] != "svmnum.__init__"]
-    assert upward == [EXPORTS_ITSELF]
+    assert upward == []
 
 
 def test_no_import_goes_in_a_circle():
@@ -79,6 +77,16 @@ def test_no_import_goes_in_a_circle():
         source = next((name for name in (imported, holder, f"{holder}.__init__") if name in MODULES), None)
         if source and source != module:
             needs[module].add(source)
+    assert list(graphlib.TopologicalSorter(needs).static_order())
+
+
+def test_the_parts_of_a_package_do_not_need_each_other_in_a_circle():
+    needs = collections.defaultdict(set)
+    for module, imported in imports():
+        own, other = module.split("."), imported.split(".")
+        parting = next((k for k, pair in enumerate(zip(own, other, strict=False)) if pair[0] != pair[1]), None)
+        if parting is not None and own[parting] != "__init__":
+            needs[tuple(own[: parting + 1])].add(tuple(other[: parting + 1]))
     assert list(graphlib.TopologicalSorter(needs).static_order())
 
 
@@ -104,13 +112,13 @@ def test_no_class_name_is_used_twice():
 @pytest.mark.parametrize(
     ("library", "importer"),
     [
-        ("cvxopt", "svmnum.solvers.general.backend"),
+        ("cvxopt.solvers", "svmnum.solvers.general.backend"),
         ("clarabel", "svmnum.solvers.general.cones.adapter"),
         ("z3", "derivations.proof.core.z3_worker"),
     ],
 )
 def test_a_solver_has_one_importer(library, importer):
-    assert {module for module, imported in imports() if imported.split(".")[0] == library} == {importer}
+    assert {module for module, imported in imports() if f"{imported}.".startswith(f"{library}.")} == {importer}
 
 
 @pytest.mark.parametrize("package", [derivations, svmnum])

@@ -18,9 +18,9 @@ from svmnum.numeric.inputs import Matrix
 from svmnum.qp import rank
 from svmnum.qp.cones import Cones
 from svmnum.qp.evaluate import Evaluator
+from svmnum.qp.exporting import to_cvxopt
 from svmnum.qp.storage import read, write
 from svmnum.qp.structure import Group, Structure, spans
-from svmnum.solvers.general.backend import to_cvxopt
 
 
 class WayBack(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one place that talks to cvxopt."""
+"""The one place that calls cvxopt's solver."""
 
 from __future__ import annotations
 
@@ -9,41 +9,13 @@ from typing import Any
 import cvxopt
 import cvxopt.solvers
 import numpy as np
-from scipy import sparse
 
-from svmnum.errors import DataError
 from svmnum.qp.structure import BlockMatrix, Structure
 from svmnum.solvers.general.core import Solver
 from svmnum.solvers.general.quality import Point
 
 # cvxopt's own tests are partly absolute, so they are put out of reach and `watch` decides when to stop.
 _OPTIONS = {"show_progress": False, "maxiters": 200, "abstol": 0.0, "reltol": 1e-300, "feastol": 1e-300}
-
-
-def to_cvxopt(array: Any) -> Any:
-    """A numpy or scipy array as a cvxopt matrix; None stays None."""
-    if array is None:
-        return None
-    if not sparse.issparse(array):
-        if array.size >= 2**31:
-            raise DataError(f"a cvxopt matrix holds under 2**31 entries, not {array.size:,}; use svmnum.solve")
-        return cvxopt.matrix(array)
-    # cvxopt takes time quadratic in the length of each column, but transposes in linear time.
-    entries = array.tocoo()
-    rows, columns = entries.row.astype(np.int64), entries.col.astype(np.int64)
-    if not entries.nnz:
-        return cvxopt.spmatrix([], [], [], array.shape)
-    in_long_column = np.bincount(columns)[columns] > np.bincount(rows)[rows]
-    by_row, by_column = (
-        cvxopt.spmatrix(cvxopt.matrix(entries.data[mask]), cvxopt.matrix(i[mask]), cvxopt.matrix(j[mask]), shape)
-        if mask.any()
-        else cvxopt.spmatrix([], [], [], shape)
-        for mask, i, j, shape in (
-            (in_long_column, columns, rows, array.shape[::-1]),
-            (~in_long_column, rows, columns, array.shape),
-        )
-    )
-    return by_row.T + by_column
 
 
 def run(
