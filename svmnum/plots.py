@@ -14,7 +14,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from scipy import sparse
 
 from derivations.language.text import printable
@@ -173,6 +173,9 @@ def path(path: ExactPath, ax: Axes | None = None, *, alpha: bool = False) -> Axe
         style: dict[str, Any] = {"colors": ink, "linestyles": ":", "lw": 0.8, "alpha": min(0.6, 0.1 + 10 / len(turns))}
         legend.append((ax.vlines(turns, 0, 1, transform=ax.get_xaxis_transform(), **style), "breakpoint"))
     ax.set(xscale="log", xlim=C[[0, -1]])
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if C[-1] < 100 * C[0] else (1,), numticks=7))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
     return _finish(ax, "C", "α/C" if alpha else "coefficient", legend)
 
 

@@ -70,7 +70,7 @@ def require_kkt(labels: np.ndarray, *corners: Standing) -> None:
     is_full = np.logical_and.reduce([each.is_full for each in corners])
     sides = np.array([each.sides for each in corners])
     at_low, at_high = (sides == 0).all(axis=0)
-    can_rise, can_fall = ~np.where(labels > 0, is_full, is_zero), ~np.where(labels > 0, is_zero, is_full)
+    can_rise, can_fall = np.where(labels > 0, [~is_full, ~is_zero], [~is_zero, ~is_full])
     conditions = {
         "Σ α y = 0": all(each.is_balanced for each in corners),
         "0 ≤ α ≤ C": all(each.is_in_box for each in corners),

@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 
 from svmnum.fitting.exact.kernels import PolynomialKernel
-from svmnum.fitting.exact.writing import ROUNDED, is_long, listed, summed, tabulars, tex, text
+from svmnum.fitting.exact.writing import ROUNDED, fitted, is_long, listed, summed, tabulars, tex, text
 
 _LOWERED, _RAISED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_COORDINATES = 4  # that a sheet's table has room for
@@ -122,7 +122,7 @@ class ExactResult:
         lines = [
             rf"Minimise ${objective}$ subject to {task}, where $f(x) = {score} + \theta_0$. The optimum has",
             r"\begin{align*}",
-            " \\\\\n".join(f"{name} &= {value}" for name, value in facts.items()),
+            " \\\\\n".join(f"{name} &= {fitted(value)}" for name, value in facts.items()),
             r"\end{align*}",
             rf"Every $\theta_0$ from ${tex(low)}$ to ${tex(high)}$ is optimal; the table is for the middle."
             * (low < high),

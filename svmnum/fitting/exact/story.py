@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from svmnum.fitting.exact.writing import ROUNDED, listed, summed, tabulars, tex, text
+from svmnum.fitting.exact.writing import ROUNDED, fitted, listed, summed, tabulars, tex, text
 
 Linear: TypeAlias = tuple[Fraction, Fraction]  # (a, b) stands for a + bC
 _MOST_WEIGHTS = 8  # past this many rows, the table of a linear model leaves α out
@@ -64,6 +64,6 @@ def path_latex(legs: Iterable[Leg]) -> str:
         (_, span), *formulas = _cells(leg, True).items()
         for place, (name, value) in enumerate(formulas):
             relation = r"\in" if value.startswith("[") else "="
-            lines.append(["" if place else f"${span}$", f"${name} {relation} {value}$"])
+            lines.append(["" if place else f"${span}$", f"${name} {relation} {fitted(value)}$"])
     table = tabulars("ll", ["cost", "optimum"], lines)
     return f"{table}\n{_VERIFIED}" + f"\n$\\approx$ {ROUNDED}" * (r"\approx" in table)
