@@ -23,8 +23,7 @@ def _card(part: Part) -> Iterator[str]:
     yield f"<p>{escaped(part.why)}</p>" * bool(part.why)
     yield mathml.rows(part.rows)
     if verdict is not None:
-        items = "".join(f"<li><b>{each.status}</b>: {escaped(each.statement)}</li>" for each in verdict.obligations)
-        yield f"<details><summary>{escaped(verdict.summary())}</summary><ol>{items}</ol></details>"
+        yield f"<details><summary>{escaped(verdict.summary())}</summary>{mathml.obligations(verdict)}</details>"
         if report := str(verdict).removeprefix(verdict.summary()).strip():
             yield f"<pre>{escaped(report)}</pre>"
     yield "</section>"
@@ -38,7 +37,7 @@ def page(title: str, parts: Iterable[Part], closing: Iterable[str]) -> str:
 def framed(title: str, body: Iterable[str]) -> str:
     """The whole page, around lines of HTML."""
     font = b64encode(mathml.font().read_bytes()).decode()
-    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    style = mathml.style() + files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     lines = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
