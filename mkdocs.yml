@@ -13,7 +13,8 @@ theme:
   palette:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey, toggle: {icon: material/weather-night, name: Dark}}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey, toggle: {icon: material/weather-sunny, name: Light}}
-extra_css: [assets/site.css]
+extra_css: [assets/formulas.css, assets/site.css]
+extra_javascript: [assets/slider.js]
 
 markdown_extensions:
   - attr_list
@@ -36,7 +37,8 @@ plugins:
             separate_signature: true
             show_signature_annotations: true
             signature_crossrefs: true
-            line_length: 80
+            line_length: 68
+            extensions: [docs/hooks/returns.py]
             show_bases: false
             merge_init_into_class: true
             members_order: source
@@ -64,9 +66,11 @@ nav:
       - Your own variant: variants.md
       - Matrices: matrices.md
       - Fit and predict: fitting.md
+      - Exercises in fractions: exercises.md
       - Estimators and plots: estimators.md
       - Formulas as estimators: formula-estimators.md
-      - Command line and files: command-line.md
+      - Command line: command-line.md
+      - Data and model files: files.md
       - API: api.md
   - Background:
       - Proved and optimal: trust.md

@@ -70,6 +70,8 @@ def _two_classes(ax: Axes, problem: Problem) -> None:
     scores, margin = plane @ model["w"] + model["b"], model.get("rho", 1)
     _levels(ax, plane, scores, [0], "-")
     _levels(ax, plane, scores, [-margin, margin], "--")
+    for point, group in zip(X, groups, strict=True) if "delta" in model else ():
+        ax.add_patch(Circle(point, model["delta"], color=_COLOURS[group], alpha=0.2, lw=0))
 
 
 def _one_class(ax: Axes, problem: Problem) -> None:
@@ -114,7 +116,9 @@ def picture(name: str) -> tuple[Callable[[Axes], None], str]:
     if family:
         return partial(_grades, problem=problem, grade=family), "Three grades, and lines of equal score."
     if "y" in data:
-        return partial(_two_classes, problem=problem), "Two classes, the boundary and its margins."
+        dashed = "its margins" if problem.constraints else "the lines where the score is ±1"
+        discs = " Each point may lie anywhere in its disc." * ("delta" in data)
+        return partial(_two_classes, problem=problem), f"Two classes, the boundary and {dashed}.{discs}"
     if "w" not in problem.variables:
         return partial(_ball, problem=problem), "The points, and the ball that holds most of them."
     return partial(_one_class, problem=problem), "The points, and the line that parts most of them from the origin (+)."

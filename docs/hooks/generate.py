@@ -9,6 +9,7 @@ from pathlib import Path
 
 import figures
 import searching
+import slider
 import statements
 import worked_example
 from fontTools.ttLib import TTFont
@@ -30,17 +31,18 @@ _DIRECTIVES: dict[str, Callable[..., str]] = {
     "axioms": statements.all_axioms,
     "cited": statements.all_citations,
     "example": worked_example.part,
+    "slider": slider.html,
 }
 _COPYRIGHT, _LICENCE, _LICENCE_ADDRESS = 0, 13, 14  # entries of a font's name table
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    """Adds the figures, and the maths font with its licence."""
+    """Adds the style of formulas, and the maths font with its licence."""
     font = mathml.font()
     with TTFont(str(font)) as tables:
         notice = [tables["name"].getDebugName(entry) for entry in (_COPYRIGHT, _LICENCE, _LICENCE_ADDRESS)]
     generated = {"STIXTwoMath.ttf": font.read_bytes(), "STIXTwoMath-LICENSE.txt": "\n\n".join(notice).encode()}
-    for name, content in (generated | figures.drawn()).items():
+    for name, content in (generated | {"formulas.css": mathml.style().encode()}).items():
         files.append(File.generated(config, f"assets/{name}", content=content))
     return files
 
@@ -49,9 +51,9 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
     def fill(line: re.Match[str]) -> str:
         name, *arguments = shlex.split(line.group(1))
         if name == "figure":
-            return figures.figure(page, *arguments)
+            return figures.figure(page, config, files, *arguments)
         if name == "variant":
-            return f"{figures.of_variant(page, *arguments)}\n\n{statements.variant(*arguments)}"
+            return f"{figures.of_variant(page, config, files, *arguments)}\n\n{statements.variant(*arguments)}"
         if name not in _DIRECTIVES:
             raise PluginError(f"{page.file.src_uri} has the unknown directive {name}")
         return _DIRECTIVES[name](*arguments)

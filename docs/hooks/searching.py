@@ -23,17 +23,22 @@ _OTHER_WORDS = {
     "minimis": "minimize",
     "maximis": "maximize",
 }
+_BOOSTS = {"title": 1000, "other_title": 1000, "text": 1, "other_text": 1}
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
+def _other_words(written: str) -> list[str]:
+    return [other for pattern, other in _OTHER_WORDS.items() if re.search(pattern, written)]
+
+
 def widen(index_file: Path) -> None:
+    """They go into fields of their own, which are searched like the title and the text, but not shown."""
     index = json.loads(index_file.read_text("utf-8"))
+    index["config"]["fields"] = {name: {"boost": boost} for name, boost in _BOOSTS.items()}
     for section in index["docs"]:
-        written = f"{section['title']} {section['text']}"
-        words = [other for pattern, other in _OTHER_WORDS.items() if re.search(pattern, written)]
-        words += [
+        parted = [
             _CAMEL_HUMP.sub(" ", word) for word in re.findall(r"\w+", section["title"]) if _CAMEL_HUMP.search(word)
         ]
-        if words:
-            section["text"] += f" <p>Keywords: {' '.join(words)}</p>"
+        section["other_title"] = " ".join([*_other_words(section["title"]), *parted])
+        section["other_text"] = " ".join(_other_words(section["text"]))
     index_file.write_text(json.dumps(index), "utf-8")

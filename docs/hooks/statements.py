@@ -19,8 +19,9 @@ from derivations.proof.core import axioms
 from derivations.proof.verdict import Checkable, Verdict
 from derivations.svm.catalog import pitfalls
 from derivations.transforms.duality.dual import Dual
+from derivations.transforms.duality.working import Working
 from derivations.transforms.matrices.standard import StandardForm
-from svmnum.typeset.mathml import formula, rows
+from svmnum.typeset.mathml import obligations, rows
 
 # Hypotheses that are stated once, under the anchor kkt-NAME, and referred to after that.
 _KKT_OF = ("hard margin", "soft margin")
@@ -64,6 +65,12 @@ def _claim(claim: Claim) -> str:
     return _why(claim.why) + referred + rows(sections)
 
 
+def _matrices(form: StandardForm) -> str:
+    kind = "cone" if form.cones else "quadratic"
+    why = f"It is a convex {kind} program: these blocks, multiplied out, give it back, and P is positive semidefinite."
+    return _why(why) + rows(form.rows() | {"given": []})
+
+
 def _body(subject: object) -> str:
     match subject:
         case Claim():
@@ -71,12 +78,14 @@ def _body(subject: object) -> str:
         case Step():
             return f"{_problem(subject.first)}<hr>{_step(subject)}"
         case StandardForm():
-            return f"{_problem(subject.problem)}<hr>{rows(subject.rows() | {'given': []})}"
+            return f"{_why('The problem')}{_problem(subject.problem)}<hr>{_matrices(subject)}"
         case Dual():
             why = "A point that meets these conditions is optimal. The dual has its value there, and none better."
             return _why(why) + rows(subject.conditions.rows())
         case Loss():
-            return rows({"convex loss": [subject.latex()], "slope": [latex(subject.subgradient)]})
+            why = "This loss is convex: at each m, the line through it with the slope s(m) lies nowhere above it."
+            sections = {"loss": [subject.latex()], "slope": [f"s(m) = {latex(subject.subgradient)}"]}
+            return _why(why) + rows(sections | {"always": [r"L(a) \ge L(m) + s(m) \, \left(a - m\right)"]})
     raise PluginError(f"a {type(subject).__name__} cannot be shown whole")
 
 
@@ -88,14 +97,9 @@ def _verdict(subject: Checkable) -> Verdict:
 def _card(name: str, body: str, verdict: Verdict, wanted: str = "proved") -> str:
     if verdict.status != wanted:
         raise PluginError(f"{name} is not {wanted}, so it cannot be shown:\n{verdict}")
-    items = "".join(
-        f"<li><b>{each.status}</b>: {escape(each.name)}"
-        f"{'' if each.formula is None else formula(latex_statement(each.formula))}</li>"
-        for each in verdict.obligations
-    )
     cited = "".join(f'<p class="cited"><b>Cited, not proved:</b> {escape(cite)}.</p>' for cite in verdict.cites)
     summary = f"<summary><b>{escape(verdict.summary())}</b> <code>{escape(name)}</code></summary>"
-    folded = f"<details>{summary}<ol data-search-exclude>{items}</ol></details>"
+    folded = f"<details>{summary}{obligations(verdict)}</details>"
     return f'<div class="checked {wanted}">{body}{cited}{folded}</div>'
 
 
@@ -118,15 +122,24 @@ def working(name: str) -> str:
 
 
 def variant(name: str) -> str:
-    """The problem with its dual and the way back, and then its matrices."""
+    """The problem, the working, the dual with the way back, and then the matrices."""
     stated, derived = derivations.svm.variants[name], catalog()[f"{name}_dual"]
     form = StandardForm(stated)
-    sides = f"{_why('The problem')}{_problem(stated)}<hr>{_why('Its dual')}{_problem(derived.problem, stated.formulas)}"
+    # The dual's own verdict covers the steps to slacks, and the last line.
+    *lines, _ = (line for line in derived.steps if not isinstance(line, Step))
+    start = f"{_why('The problem')}{_problem(stated)}"
+    if derived.primal != stated:
+        start += f"<hr>{_why('The same with new variables')}{_problem(derived.primal, stated.formulas)}"
+    shown = "".join(_why(f"{number}. {line.why}") + rows(line.rows()) for number, line in enumerate(lines, 1))
+    working = _card(f"{name}_dual.steps", shown, Working(lines).check())
     with among(*derived.kkt):
-        sides += rows({"way back": [*map(latex_statement, derived.recover.equations)]})
-    blocks = f"{_why('With slacks')}{_problem(form.problem, stated.formulas)}<hr>" * (form.problem != stated)
-    blocks += _why("Its matrices") + rows(form.rows() | {"given": []})
-    return f"{_card(f'{name}_dual', sides, _verdict(derived))}\n\n{_card('standard_form', blocks, form.check())}"
+        back = rows({"way back": [*map(latex_statement, derived.recover.equations)]})
+    result = f"{_why('Its dual')}{_problem(derived.problem, stated.formulas)}{back}"
+    is_new = form.problem not in (stated, derived.primal)
+    blocks = f"{_why('With slacks')}{_problem(form.problem, stated.formulas)}<hr>" * is_new + _matrices(form)
+    arrival = _anchored(f"{name}_dual", _card(f"{name}_dual", result, _verdict(derived)))
+    cards = [f'<div class="checked">{start}</div>', working, arrival, _card("standard_form", blocks, form.check())]
+    return "\n\n".join(cards)
 
 
 def problem(name: str) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from selenium import webdriver
 from selenium.common import TimeoutException
+from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 FAULTS = r"""
@@ -27,9 +28,11 @@ if (/\\[a-zA-Z]{2,}|\{\{/.test(article.textContent)) faults.push("raw LaTeX or a
 if ((document.body.dataset.mdColorScheme == "slate") != (arguments[0] == "dark")) faults.push("the wrong palette");
 if (root.scrollWidth > root.clientWidth) faults.push("the page is wider than the window");
 // A matrix cannot be broken into lines, so it scrolls.
-for (const formula of document.querySelectorAll(".formula:not(.matrices .formula)"))
-    if (formula.scrollWidth > formula.clientWidth + 2 && !formula.closest("details:not([open])"))
-        faults.push(`${formula.scrollWidth - formula.clientWidth}px too wide: ${formula.textContent.slice(0, 50)}`);
+document.querySelectorAll(".checked details").forEach(details => details.open = true);
+for (const box of document.querySelectorAll(".formula:not(.matrices .formula), .doc-signature code"))
+    if (box.scrollWidth > box.clientWidth + 2)
+        faults.push(`${box.scrollWidth - box.clientWidth}px too wide: ${box.textContent.slice(0, 50)}`);
+document.querySelectorAll(".checked details").forEach(details => details.open = false);
 for (const image of document.images) if (!image.naturalWidth) faults.push(`no image at ${image.src}`);
 for (const {name} of performance.getEntriesByType("resource"))
     if (!name.startsWith(location.origin)) faults.push(`loads ${name}`);
@@ -50,8 +53,9 @@ SEARCHES = {
     "linear svm": ".LinearSVM",
     "linearsvm": ".LinearSVM",
 }
+FIRST_PAGES = {"epsilon-SVR": "gallery/", "nu-SVM": "gallery/", "fit": "fitting/"}
 FIRST_RESULTS = """
-return [...document.querySelectorAll(".md-search-result__item")].slice(0, 4)
+return [...document.querySelectorAll(".md-search-result__item")].slice(0, arguments[0])
     .flatMap(page => [...page.querySelectorAll("a")].slice(0, 5).map(link => link.href.replace(/[?][^#]*/, "")));
 """
 
@@ -98,15 +102,27 @@ def faults_of_pages(browser, shade, address, pages, screenshots):
 
 def faults_of_search(browser, address):
     resize(browser, 1300, 900)
-    for words, place in SEARCHES.items():
+    for words, place in (SEARCHES | FIRST_PAGES).items():
+        count = 1 if words in FIRST_PAGES else 4
         browser.get(address)
         browser.find_element("css selector", ".md-search__input").send_keys(words)
         try:
             WebDriverWait(browser, 15).until(
-                lambda _, place=place: any(place in link for link in browser.execute_script(FIRST_RESULTS))
+                lambda _, place=place, count=count: place in " ".join(browser.execute_script(FIRST_RESULTS, count))
             )
         except TimeoutException:
             yield f"a search for {words!r} does not lead to {place}"
+
+
+def faults_of_slider(browser, address):
+    browser.get(f"{address}/lecture/soft-margin/")
+    slider, seen = browser.find_element("css selector", ".slider input"), set()
+    for key in (Keys.HOME, Keys.RIGHT, Keys.END):
+        slider.send_keys(key)
+        drawing, readout = browser.find_elements("css selector", ".slider .shown")
+        seen |= {drawing.get_attribute("innerHTML"), readout.text}
+    if len(seen) != 6:
+        yield "the slider does not follow the keys"
 
 
 def main(screenshots=None):
@@ -125,9 +141,14 @@ def main(screenshots=None):
             with start(drivers[start], shade) as browser:
                 found = [*faults_of_pages(browser, shade, address, pages, screenshots)]
                 found += faults_of_search(browser, address) if shade == "light" else []
+                found += faults_of_slider(browser, address)
             faults += [f"{start.__name__}, {shade}: {fault}" for fault in found]
     names = " and ".join(start.__name__ for start in browsers)
-    print(*faults, f"{len(pages)} pages and {len(SEARCHES)} searches in {names}: {len(faults)} faults", sep="\n")
+    print(
+        *faults,
+        f"{len(pages)} pages and {len(SEARCHES | FIRST_PAGES)} searches in {names}: {len(faults)} faults",
+        sep="\n",
+    )
     return bool(faults)
 
 

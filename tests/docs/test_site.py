@@ -56,3 +56,12 @@ def test_the_latex_of_every_entry_is_valid():
     refuted = Claim("a[i] > norm(theta)").check()
     for entry in (*catalog().values(), hostile, refuted):
         assert LatexToMathML().convert_with_local_state(entry.latex(), displaystyle=True).startswith("<math")
+
+
+def test_the_slider_stops_at_each_breakpoint_and_ends_at_the_hard_margin(tmp_path):
+    html = built(tmp_path, "{{ slider }}")
+    stops = re.findall(r"<p data-stop[^>]*>(.*?)</p>", html)
+    assert len(stops) == html.count("<g data-stop") == int(re.search(r'type="range" max="(\d+)"', html)[1]) + 1
+    assert sum("a breakpoint" in stop for stop in stops) == 8
+    assert "θ = (4/3, 2) and θ₀ = -7" in stops[-1]
+    assert "Inside" not in stops[-1]
