@@ -22,7 +22,7 @@ def centred(rows: Any, known: Any) -> tuple[Any, Any]:
         full = np.flatnonzero(2 * np.bincount(known.indices, minlength=len(centre)) > known.shape[0])
         centre[full] = np.median(known[:, full].toarray(), axis=0)
     else:
-        centre = np.median(known, axis=0)
+        centre = np.partition(known, middle := len(known) // 2, axis=0)[middle] if len(known) else 0.0
     moved = _less(known, centre)
     return moved if rows is known else _less(rows, centre), moved
 
@@ -64,7 +64,8 @@ def recentre(X: Matrix) -> tuple[Matrix, np.ndarray]:
     suspect = _FAR * ranges < np.abs(first[far])
     if X.size > _COSTLY:  # a constant no larger than other columns' ranges does no harm, and is not worth a copy of X
         suspect &= (ranges > 0) | (np.abs(first[far]) > ranges.max(initial=0))
-    far = far[suspect]
+    if not len(far := far[suspect]):
+        return X, shift
     for group in np.array_split(far, 1 + len(far) // max(_COSTLY // n, 1)):
         shift[group] = np.where(_FAR * np.ptp(dense(X[:, group]), axis=0) < np.abs(first[group]), first[group], 0)
     if not shift.any():

@@ -10,6 +10,7 @@ from typing import Any
 import mpmath
 import numpy as np
 import sympy
+from sympy.core.symbol import Str
 
 from derivations.language import terms as t
 from derivations.language.calls import meaning
@@ -18,7 +19,7 @@ from derivations.language.trees import free_indices, is_vector, subtrees
 _FOLDS = {t.Add: operator.add, t.Mul: operator.mul, t.Div: operator.truediv, t.Pow: operator.pow, t.Or: operator.or_}
 _FOLDS |= {t.RealPow: operator.pow, t.Max: np.maximum, t.Min: np.minimum, t.And: operator.and_, t.Chain: operator.and_}
 _RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
-_PLAIN = sympy.Rational, sympy.Symbol, t.Item, t.Sum, t.Call, t.Compare, t.Cases
+_PLAIN = sympy.Rational, sympy.Symbol, Str, t.Item, t.Sum, t.Call, t.Compare, t.Cases
 _GREATEST_POWER = 1e30  # beyond which even mpmath's exp takes too long
 
 

@@ -25,6 +25,7 @@ _FAR = 32  # gamma × a row's squared distance from the centre, beyond which ‖
 _WORTH_COMPILING = 250_000  # kernel values
 _SLICE = 4 * 10**9  # multiplications between two chances for Ctrl-C
 _NARROW, _FUSED = 64, 256  # columns of X up to which sums need no block; and the terms that one such sum has
+_HELD = 300  # rows
 _TRIAL_ROWS = 1000  # on which a doubtful kernel is tried first, so that most refusals need no large matrix
 _DENSE_ENOUGH = 0.1  # the share of stored entries from which dense products are the quicker
 
@@ -44,9 +45,9 @@ class Kernel:
         if not callable(self.name) and not (isinstance(self.name, str) and self.name in NAMES):
             raise DataError(f"kernel must be a function, precomputed or one of {', '.join(NAMES)}; not {self.name!r}")
         inputs.as_positive(self.gamma, "gamma")
-        if not isinstance(self.degree, Integral) or self.degree < 0:
+        if not isinstance(self.degree, int | Integral) or self.degree < 0:
             raise DataError(f"degree must be a whole number of 0 or more, not {self.degree!r}")
-        if not isinstance(self.coef0, Real) or not math.isfinite(self.coef0):
+        if not isinstance(self.coef0, float | Real) or not math.isfinite(self.coef0):
             raise DataError(f"coef0 must be a finite number, not {self.coef0!r}")
 
     @property
@@ -230,10 +231,20 @@ class Implicit(_Matrix):
         return Implicit(self.kernel, chosen := self.A[rows], chosen)
 
     def block(self, rows: Chosen, columns: Chosen) -> np.ndarray:
+        if self._whole is not None:
+            return self._whole[rows].take(np.arange(len(self))[columns], axis=1)
         return self._against(columns)(rows)
+
+    @cached_property
+    def _whole(self) -> np.ndarray | None:
+        """A matrix so small that it is quicker to look its entries up."""
+        is_small = self.A is self.B and len(self) <= _HELD and self.kernel.name != "linear"
+        return self._against(slice(None))(slice(None)) if is_small else None
 
     def times(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The matrix's `columns` times the weights."""
+        if self._whole is not None:
+            return self._whole.take(columns, axis=1) @ weights
         if weights.size == len(columns) and self._tiles is not None:
             return self._fused_times(self._tiles, columns, weights.ravel()).reshape(-1, *weights.shape[1:])
         result = np.zeros((len(self), *weights.shape[1:]))

@@ -12,6 +12,7 @@ from pathlib import Path
 from svmnum.errors import DataError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_TRIFLE = 10**5  # bytes that are not worth asking the system about
 _ASSUMED = 16 * 10**9  # where the system does not say
 
 
@@ -45,7 +46,7 @@ def _left_by_ulimit() -> Iterator[int]:
 
 def require(size: float, what: str, alternative: str) -> None:
     """Raise a `DataError` that gives the size and the alternative, unless `size` bytes fit with room to spare."""
-    if size > (spare := 0.8 * capacity()):
+    if size > _TRIFLE and size > (spare := 0.8 * capacity()):
         raise DataError(
             f"{what} would take {_readable(size)} of memory, and this process can have {_readable(spare)} for it; "
             f"{alternative}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -29,6 +30,7 @@ class Box:
 
     def __init__(self, form: BoxForm, data: RowEvaluator) -> None:
         self._form, self._data, self._kept, self._mix = form, data, None, None
+        self._known: dict[Tree, Any] = {}
         self._count = n = data.size("n")
         if form.axes == 2:
             guards = {rule.guard for rule in form.local}
@@ -65,8 +67,9 @@ class Box:
         self._rates, self._sides = self._levels([rule.terms for rule in self._sums], directions)
 
     def _number(self, term: Tree) -> Any:
-        value = shrunk(self._data.scalar(term).array)[()]
-        if not np.isfinite(value).all():
+        if (value := self._known.get(term)) is None:
+            value = self._known[term] = shrunk(self._data.scalar(term).array)[()]
+        if not (np.isfinite(value).all() if value.ndim else math.isfinite(value)):
             raise Unrecognised(f"{term} is not finite")
         return value
 
@@ -78,10 +81,11 @@ class Box:
         return Filled(self._numbers(rule.terms), rule.is_equality, holds, rule.price)
 
     def _each(self, numbers: Any) -> np.ndarray:
-        return numbers if np.ndim(numbers) else np.full(self._count, numbers)
+        return numbers if getattr(numbers, "ndim", 0) else np.full(self._count, numbers)
 
     def _total(self, form: Linear) -> float:
-        return float(self._each(form[FIXED]).sum()) if FIXED in form else 0.0
+        fixed = form.get(FIXED, ZERO)
+        return float(fixed.sum() if fixed.ndim else fixed * self._count)
 
     def _levels(self, forms: list[Linear], directions: Linear) -> tuple[list[tuple[float, float]], Linear]:
         """Each form as direction × (u + v × side) with sides of ±1: all u and v, and the sides if any v is not 0."""
@@ -89,7 +93,7 @@ class Box:
         sides: Linear = {}
         for form in forms:
             ratios = {family: shrunk(form.get(family, ZERO) / own) for family, own in directions.items()}
-            every = np.concatenate([each.ravel() for each in ratios.values()])  # NaN where a multiplier is idle
+            every = np.concatenate([*ratios.values()], axis=None)  # NaN where a multiplier is idle
             low, high = float(np.fmin.reduce(every)), float(np.fmax.reduce(every))
             middle, half, noise = (low + high) / 2, (high - low) / 2, _ALIKE * max(high, -low)
             if half <= noise < np.inf:
@@ -100,7 +104,7 @@ class Box:
                 if not any((abs(own - middle - way * sides[key]) > noise).any() for key, own in ratios.items()):
                     rates.append((middle, way))
                     break
-        if len(rates) < len(forms) or not np.isfinite(rates).all():
+        if len(rates) < len(forms) or not math.isfinite(sum(map(sum, rates))):
             raise Unrecognised(_TWO_SUMS)
         return rates, sides
 
@@ -128,7 +132,7 @@ class Box:
             else:
                 found.append([knot, lower, upper, give, side])
         *tables, sides = (
-            np.array([*map(self._each, each)] if any(map(np.ndim, each)) else [[own] for own in each])
+            np.array([*map(self._each, each)] if any(own.ndim for own in each) else [[own] for own in each])
             for each in zip(*found, strict=True)
         )
         return Ramps(*tables), sides
@@ -151,12 +155,7 @@ class Box:
         # By Cramer's rule, which leaves the usual 0 and ±1 exact.
         inverse = np.ones((size, size)) if size < 2 else rates[::-1, ::-1].T * [[1, -1], [-1, 1]]
         totals = inverse @ [self._bounds[number] for number in tight] / determinant + 0.0
-        if ramps.is_hard and len(ramps.knot) == 1 == size and not np.ptp(signs) and totals[0] * signs[0] > 0:
-            # Multipliers of one sign with a fixed sum never reach twice that, as in the least ball around all rows.
-            ramps = replace(ramps, upper=np.minimum(ramps.upper, np.where(ramps.lower.any(), np.inf, 2 * abs(totals))))
-        is_margin = len(ramps.knot) == 1 and ramps.knot.min() > 0 and not ramps.lower.any() and np.ptp(signs)
-        if ramps.is_hard and not (is_margin and np.isinf(ramps.upper).all() and totals.tolist() == [0]):
-            raise Unrecognised("it has constraints without slack, other than a hard margin")
+        ramps = _without_slack(ramps, signs, totals) if ramps.is_hard else ramps
 
         def prices(reached: Reached) -> dict[int, float]:
             levels = self._stiffness * np.array([reached.theta0, reached.spread][:size])
@@ -210,3 +209,13 @@ class Box:
     def _shaped(self, numbers: np.ndarray) -> Any:
         n = self._data.size("n")
         return numbers if self._kept is None else Group("", slice(0, self._count), (n, n), self._kept).shaped(numbers)
+
+
+def _without_slack(ramps: Ramps, signs: np.ndarray, totals: np.ndarray) -> Ramps:
+    """The solvers take such constraints in the least ball around all rows, and as a hard margin."""
+    if len(ramps.knot) == 1 == len(totals) and not ramps.lower.any():
+        if not np.ptp(signs) and totals[0] * signs[0] > 0:  # multipliers with a fixed sum never reach twice that
+            return replace(ramps, upper=np.minimum(ramps.upper, 2 * abs(totals)))
+        if ramps.knot.min() > 0 and np.ptp(signs) and np.isinf(ramps.upper).all() and not totals[0]:
+            return ramps
+    raise Unrecognised("it has constraints without slack, other than a hard margin")

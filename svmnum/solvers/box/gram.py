@@ -6,6 +6,8 @@ group have a fixed sum, and at the optimum none that can rise wants a greater in
 
 from __future__ import annotations
 
+import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,13 +34,15 @@ class Limits(NamedTuple):
 
     def miss(self, beta: np.ndarray, wanted: np.ndarray) -> float:
         """By how much the wishes conflict."""
-        return float(np.max([top - bottom for top, bottom in self.extremes(beta, wanted)]))
+        return float(reduce(np.maximum, (top - bottom for top, bottom in self.extremes(beta, wanted))))
 
     def levels(self, beta: np.ndarray, wanted: np.ndarray) -> list[float]:
         """The intercept that each group agrees on best."""
         free, found = self.free(beta), []
-        for at, ends in zip(self.groups, self.extremes(beta, wanted), strict=False):
-            own = wanted[at][free[at]] if free[at].any() else [end for end in ends if np.isfinite(end)] or [0.0]
+        for number, at in enumerate(self.groups):
+            own: Any = wanted[at][free[at]]
+            if not len(own):
+                own = [end for end in self.extremes(beta, wanted)[number] if math.isfinite(end)] or [0.0]
             found.append(float(np.add.reduce(own)) / len(own))
         return found
 
@@ -74,7 +78,7 @@ class Listed(NamedTuple):
     def start(self, priority: np.ndarray) -> np.ndarray:
         """A β near 0 with the right sums. Those of the highest priority rise first, and fall last."""
         lower, upper, groups = self.limits
-        beta = np.clip(0.0, lower, upper)
+        beta = np.minimum(np.maximum(0.0, lower), upper)
         for at, wanted in zip(groups, self.totals, strict=True):
             if lack := wanted - beta[at].sum():
                 order = at.start + np.argsort(-np.sign(lack) * priority[at])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ _BISECTIONS = 120  # enough to reach any end below 2**60 to its last digit
 
 def centred(proposal: Proposal, low: float, high: float) -> Proposal:
     """With θ₀ in the middle of the moves from `low` to `high`, or at their finite end if they have only one."""
-    ends = [end for end in (low, high) if np.isfinite(end)]
+    ends = [end for end in (low, high) if math.isfinite(end)]
     middle = sum(ends) / max(len(ends), 1)
-    model = np.append(proposal.model[:-1], proposal.model[-1] + middle)
+    model = proposal.model.copy()
+    model[-1] += middle
     return proposal._replace(model=model, leeway=(min(low - middle, 0.0), max(high - middle, 0.0)))
 
 
@@ -29,7 +31,7 @@ def between_ramps(task: Task[Any], point: Iterate) -> Proposal:
     if _allows_no_slack(task):
         return centred(proposal, move := task.rows.y[0] * task.shortfall(point).max(), move)
     for group in task.groups:
-        if (free & group).any():
+        if np.count_nonzero(free & group):
             moves.append((0.0, 0.0))
             continue
         meeting = task.shortfall(point) * task.rows.y

@@ -44,7 +44,7 @@ from svmnum.solvers.box.task import AnyTask, Iterate, Proposal, SmoothTask, Task
 
 _LARGE = 200  # rows and columns, beyond which a pass over sparse data costs far less than a Newton step
 _SQUARE = 2.2  # rows a column, up to which few multipliers reach a bound and pairs converge quickly
-_FEW_ROWS = 150  # for which the Gram matrix takes no longer than the other solvers' fixed costs
+_FEW_ROWS = 200  # for which the Gram matrix takes no longer than the other solvers' fixed costs
 _GRAM_ROWS = 3000  # sparse data with more rows never gets a dense Gram matrix
 _LEAST_PIVOT = 1e-5  # beside the longest row's square; the Gram matrix then leaves about 11 digits
 _SEPARATING_WIDTH = 100  # with more columns, a few Newton rounds cost less than comparing the hulls

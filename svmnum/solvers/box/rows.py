@@ -107,13 +107,13 @@ class Rows(_Balanced):
 
     def dual_square(self, alpha: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
         """‖Σ α y x‖² and its rounding error."""
-        theta, excess = np.split(self.combination(alpha), [-1])
+        theta, excess = (sums := self.combination(alpha))[:-1], sums[-1]
         size = float(np.abs(alpha).sum()) or 1.0
         if self.careful:
             # Floats cannot make Σ α y exactly 0. Scaling each α, with its cost, by an ulp or so up or down does.
             theta -= excess * (np.abs(alpha) / size @ self.X)
             return float(theta @ theta), 0.0
-        noise = self.combination_noise(alpha) * (1 + abs(excess[0]) / size / EPS)
+        noise = self.combination_noise(alpha) * (1 + abs(excess) / size / EPS)
         return float(theta @ theta), float(noise @ (2 * np.abs(theta) + noise))
 
     def is_rounding(self, alpha: np.ndarray, square: float) -> bool:

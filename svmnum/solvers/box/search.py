@@ -18,7 +18,7 @@ from svmnum.errors import NotSeparableError
 from svmnum.numeric import hulls, threads
 from svmnum.numeric.accurate import EPS
 from svmnum.numeric.inputs import dense
-from svmnum.solvers.box import working_set
+from svmnum.solvers.box import interior, working_set
 from svmnum.solvers.box.gram import Listed
 from svmnum.solvers.box.hessian import Factor, Hessians, is_iterative
 from svmnum.solvers.box.newton import Round, run_round, stiffness_of
@@ -34,6 +34,7 @@ _POLISHING = 1e-5  # the width at which the polish starts
 _USEFUL, _WARM = 5e-3, 0.1  # the greatest miss from which a start saves steps, and the width that suits it, beside it
 _ROUNDS = 60
 _LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
+_FEW = 1200  # rows of a narrow table, up to which it is quickest to solve for all at once
 _SCREENED_ROWS = 6000  # with fewer rows, leaving some out saves less than it costs
 _UNREST = 0.2  # the fraction of the band that may still change sides when a rough round ends
 _SEED = 0x5EED_5A3F  # not one that the user's data is likely to have come from
@@ -54,8 +55,8 @@ def iterates(task: Task[Rows], start: Iterate | None = None, miss: float = np.in
     if done is None or not done.settled:
         if is_iterative(rows):
             done = converge(task, task.origin(), first_rounding(task))
-        elif task.size <= working_set.capacity(task):
-            done = _finish(task, task.origin(), first_rounding(task))
+        elif task.size <= working_set.capacity(task) or (task.size <= _FEW and rows.width <= _FEW // 6):
+            done = _finish(task, task.origin(), first_rounding(task), whole=True)
         else:
             done = _narrow(task, *_from_sample(task))
     sound = done.settled and is_accurate(rows, done.point.model, done.point.alpha, done.factor)
@@ -215,8 +216,8 @@ def _screen(task: Task[Rows], start: Iterate, rounding: Rounding, near: np.ndarr
     return replace(done, point=point) if done.settled else None
 
 
-def _finish(task: Task[Rows], start: Iterate, rounding: Rounding) -> Round:
-    guess = working_set.solve_near(task, start)
+def _finish(task: Task[Rows], start: Iterate, rounding: Rounding, whole: bool = False) -> Round:
+    guess = interior.solve(task) if whole else working_set.solve_near(task, start)
     if guess is not None and (polished := polish(task, guess)).settled:
         return polished
     # The working set's digits did not reach the margin: sharpen the kinks all the way instead.

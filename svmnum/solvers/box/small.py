@@ -8,7 +8,8 @@ steps can circle, so there an interior-point method makes the first guess.
 from __future__ import annotations
 
 import numpy as np
-from scipy.linalg.lapack import dgesv, dpotrf, dpotrs
+from scipy.linalg.blas import dtrsv
+from scipy.linalg.lapack import dgesv, dpotrf
 
 from svmnum.numeric import progress
 from svmnum.numeric.accurate import EPS
@@ -18,7 +19,7 @@ MOST_ROWS = 300
 _STEPS, _INTERIOR_STEPS = 25, 30
 _DEAF = 1e-3  # rounding noise in the margins from which nothing can be told
 _FADE, _SETTLED_FADE, _LEAST_PULL = 0.4, 1e-3, 1e-13  # factors on the pull, and its least size beside the diagonal
-_FAR, _CLOSE = 1e4, 1e-4  # a multiplier's range times the diagonal, at most; the mean price at which the guess is made
+_FAR, _CLOSE = 1e4, 1e-6  # a multiplier's range times the diagonal, at most; the mean price at which the guess is made
 
 
 def solve(
@@ -88,28 +89,36 @@ def _guess(K: np.ndarray, beta: np.ndarray, wanted: np.ndarray, limits: Limits, 
     slope = wanted - stiff @ (lower + half - beta)
     # The room above the lower bound and below the upper one, then the price of each.
     state = np.array([half, half, 1 + 0 * half, 1 + 0 * half])
-    room, price, moves = state[:2], state[2:], np.empty_like(state)
+    room, price, moves, slack = state[:2], state[2:], np.empty_like(state), 2 * float(half.sum())
+    room_moves, price_moves, system = moves[:2], moves[2:], np.empty_like(stiff)
+    diagonal, largest = system.reshape(-1)[:: count + 1], float(np.maximum(-lower, upper).max())
+
+    def step(right: np.ndarray, aim: np.ndarray) -> float:
+        """Set `moves`, and say how far they may go."""
+        moves[0] = dtrsv(factor, dtrsv(factor, right, lower=True), lower=True, trans=1, overwrite_x=True)
+        np.negative(moves[0], out=moves[1])
+        np.subtract(aim, rates * room_moves, out=price_moves)
+        return 0.99 / max(-float((moves / state).min()), 0.99)
+
     for _ in range(_INTERIOR_STEPS):
         progress.step()
-        system, rates, slack = stiff.copy(), price / room, np.vdot(room, price)
-        system.reshape(-1)[:: count + 1] += rates[0] + rates[1]
+        system[:], rates = stiff, price / room
+        diagonal += rates[0] + rates[1]
         factor, failed = dpotrf(system.T, overwrite_a=True, clean=False, lower=True)
         if failed:
             return beta
-        aim = None
-        for _ in range(2):
-            moves[0] = move = dpotrs(factor, slope if aim is None else slope + aim[0] - aim[1], lower=True)[0]
-            moves[1] = -move
-            moves[2:] = (-price if aim is None else aim - price) - rates * moves[:2]
-            length = 0.99 / max(-(moves / state).min(), 0.99)
-            if aim is None:
-                ahead = state + length * moves
-                centre = (np.vdot(ahead[:2], ahead[2:]) / slack) ** 3 * slack / (2 * count)
-                aim = (centre - min(3 * length, 1) * moves[:2] * moves[2:]) / room
-        state += length * moves
-        slope -= length * (stiff @ move)
+        length, bend = step(slope, -price), room_moves * price_moves
+        centre = (1 - length + length**2 * float(bend.sum()) / slack) ** 3 * slack / (2 * count)
+        aim = (centre - min(3 * length, 1) * bend) / room
+        moves *= (length := step(slope + aim[0] - aim[1], aim - price))
+        state += moves
+        slope -= stiff @ moves[0]
+        if not (slack := float(np.vdot(room, price))) > 0:
+            return beta
+        if length < 0.5 or slack > _CLOSE * count * largest:
+            continue
         size = np.abs(lower + room[0]).max()
-        if length > 0.5 and np.vdot(room, price) <= _CLOSE * count * size / (1 + size * longest) ** 0.5:
+        if slack <= _CLOSE * count * size / (1 + size * longest) ** 0.5:
             rests = price * size > room
             return np.where(rests[0], lower, np.where(rests[1], upper, lower + room[0]))
     return beta

@@ -42,7 +42,7 @@ def responder(task: SmoothTask[Any]) -> Callable[[np.ndarray], Response]:
     loss = task.loss
 
     def respond(margins: np.ndarray) -> Response:
-        curvature = np.nan_to_num(values(loss.curvature, False, m=margins), posinf=np.inf)  # it only steers the search
+        curvature = np.fmax(values(loss.curvature, False, m=margins), 0)  # it only steers the search, so NaN may be 0
         return Response(-task.cost * values(loss.subgradient, m=margins), task.cost * curvature, margins)
 
     return respond

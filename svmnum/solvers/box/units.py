@@ -46,8 +46,8 @@ def _zoom_and_anchor(task: Task[Any]) -> tuple[float, float]:
         return _inverse_power(mass * typical / _CANCELLED), 0.0
     if ramps.is_kink and ramps.knot.size == 1 and task.totals == [0]:
         # At a tiny C, θ₀ puts the heavier class on its kink, and the scores vanish beside it. So measure from there.
-        ranges = np.broadcast_to((ramps.upper - ramps.lower)[0], task.size)
-        classes = ranges @ (rows.y < 0), ranges @ (rows.y > 0)
+        ranges = (ramps.upper - ramps.lower)[0]
+        classes = (ranges * (rows.y < 0)).sum(), (ranges * (rows.y > 0)).sum()
         if 0 < (score := min(classes) * typical) < NEAR:
             return _inverse_power(10 * score), ramps.knot.item() * (1 if classes[1] >= classes[0] else -1)
     return 1.0, 0.0
