@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from derivations.documents.judging import Ground, Tried, carried, is_carried, mended, tried, wrong
 from derivations.documents.knowledge import Knowledge
-from derivations.documents.rows import for_some_rows, is_short, may_be_of_some_rows, signs_in
+from derivations.documents.rows import for_some_rows, is_short, may_be_of_some_rows, signs_in, with_classes_merged
 from derivations.documents.rulings import Ruling, attempt
 from derivations.documents.statements import Equations
 from derivations.errors import DerivationError
 from derivations.language import terms as t
-from derivations.language.latex.formulas import wording_of
+from derivations.language.latex.formulas import read_formula, wording_of
 from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.ranges import comparison
 from derivations.language.latex.syntax import Phrase
@@ -75,11 +75,39 @@ def derivative_in(node: Phrase) -> Phrase | None:
     return next((part for part in node.walk() if part.base.matches("FUNCTION", "derivative") and part.scripts), None)
 
 
+def _in_one_entry(node: Phrase) -> Phrase:
+    """In ∂L/∂ξ = C - αᵢ - μᵢ, the derivative is in ξᵢ."""
+    slope = derivative_in(node)
+    below = [script for part in node.walk() if part.base.kind == "NAME" for script in part.scripts[:1]]
+    if not slope or not below or slope.scripts[0].parts[0].scripts:
+        return node
+    name = slope.scripts[0].parts[0]
+
+    def indexed(part: Phrase) -> Phrase:
+        if part is name:
+            return replace(name, kind="factor", parts=(name, below[-1]))
+        return replace(part, parts=tuple(map(indexed, part.parts)))
+
+    return indexed(node)
+
+
+def _is_set_of_points(tree: Tree) -> bool:
+    has_number = isinstance(tree, t.Compare) and not (shapes(tree.left) and shapes(tree.right))
+    return has_number and ANY_POINT in shapes(tree)
+
+
+def _is_update(tree: Tree) -> bool:
+    """Whether it may be an assignment, as w = w + yᵢxᵢ is."""
+    is_sum = isinstance(tree, t.Compare) and tree.op == "==" and isinstance(tree.right, t.Add)
+    return is_sum and tree.left in tree.right.args and len(shapes(tree.left)) == 1
+
+
 class Chains:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self.thread: Thread | None = None
         self.premises = Premises()
+        self._considered: set[Tree] = set()  # the cases that running text has named
 
     def start(self, head: Phrase) -> Thread:
         self.thread = None  # in case the head is refused
@@ -111,7 +139,13 @@ class Chains:
         return ruling
 
     def _tree(self, placed: Placed, node: Phrase, as_believed: bool = False) -> Tree:
-        built = self._knowledge.read(node, placed.equations.ranges, as_believed)
+        try:
+            built = self._knowledge.read(node, placed.equations.ranges, as_believed)
+        except Refusal as refusal:
+            try:
+                built = self._knowledge.read(_in_one_entry(node), placed.equations.ranges, as_believed)
+            except Refusal:
+                raise refusal from None
         if mismatch := self._knowledge.other_map(built.maps):
             raise DerivationError(mismatch)
         cases = self.premises.cases if self.premises.is_used else []
@@ -156,10 +190,13 @@ class Chains:
 
     def _derivative(self, placed: Placed, slope: Phrase, node: Phrase) -> Ruling:
         knowledge, tree = self._knowledge, self._tree(placed, node)
-        others = Ground(knowledge.so_far(but=self._variable(slope)), "the derivatives before it")
-        outcome = tried(
-            knowledge, tree, Ground((), "the rules of derivatives"), others if knowledge.setup.zeroed else None
-        )
+        variable, has_begun = self._variable(slope), knowledge.setup.has_begun
+        knowledge.setup.has_begun |= knowledge.setup.name in knowledge.mentions(slope)
+        if variable in knowledge.multiplier_names and (rewritten := knowledge.rewritten) is not knowledge.lexicon:
+            own = all_of(read_formula(node, rewritten, placed.equations.ranges).trees)
+            tree = own if attempt(own, [*knowledge.facts(), *knowledge.stationary()]) else tree
+        others = Ground(knowledge.stationary(but=variable) if has_begun else (), "the other derivatives")
+        outcome = tried(knowledge, tree, Ground((), "the rules of derivatives"), others if has_begun else None)
         if outcome.ruling:
             is_right = outcome.ruling.verdict == "proved" or attempt(tree, [*knowledge.facts(), *others.hypotheses])
             return Ruling("proved", "it is the derivative") if is_right else outcome.ruling
@@ -276,6 +313,7 @@ class Chains:
         if ruling.verdict == "proved":
             ruling = self._both_ways(placed, node, ruling) if placed.equations.arrow == "<=>" else ruling
             premises.truths.append(tree)
+            with_classes_merged(knowledge, tree, placed.line)
         elif ruling.is_mistaken:
             self._believe(placed, self._tree(placed, node, as_believed=True))
         elif not premises.is_used and may_be_of_some_rows(tree, knowledge):
@@ -299,6 +337,7 @@ class Chains:
         is_in_text = not placed.is_display or (equations.words and not equations.is_first)
         if is_case and is_in_text and not self._is_conclusion(placed, tree):
             self.premises.cases.append(tree)
+            self._considered.add(tree)
             if is_plain and not free_indices(tree):
                 knowledge.note_aside(tree)
             return Ruling("stated", "a case that the text considers")
@@ -307,7 +346,8 @@ class Chains:
     def _is_conclusion(self, placed: Placed, tree: Tree) -> bool:
         """As in "if αᵢ < C then ξᵢ = 0", but not in "αᵢ = 0 or αᵢ > 0"."""
         own = shapes(tree).keys() & self._knowledge.lexicon.unknowns
-        cases = [shapes(each).keys() & self._knowledge.lexicon.unknowns for each in self._said(placed.before)]
+        before = (each for each in self._said(placed.before) if each in self._considered)
+        cases = [shapes(each).keys() & self._knowledge.lexicon.unknowns for each in before]
         return bool(cases and free_indices(tree)) and own not in cases
 
     def _refuted(self, placed: Placed, tree: Tree, outcome: Tried) -> Ruling:
@@ -316,9 +356,10 @@ class Chains:
         is_plain = is_short(tree, knowledge) or not has_multiplier
         is_loose = not knowledge.setup.multipliers or not shapes(tree).keys() & knowledge.lexicon.unknowns
         is_loose = is_loose or bool(signs_in(tree) & {"<", ">", "!="}) or (ANY_POINT in shapes(tree) and is_plain)
+        is_loose = is_loose or _is_set_of_points(tree)
         is_in_prose = (placed.equations.words and not has_multiplier) or (not placed.is_display and is_plain)
         doubt = "words may say when it is meant to" if not is_derived and (is_loose or is_in_prose) else ""
-        doubt = doubt or self._of_example(placed, tree)
+        doubt = "it may be an assignment" if _is_update(tree) else doubt or self._of_example(placed, tree)
         zeroed = [knowledge.setup.zeroed[name] for name in self.premises.variables[-1:] if is_derived]
         right = None if doubt else mended(tree, outcome)
         if placed.is_qualified and right is None and not (is_derived or self._subject(tree)):
@@ -367,7 +408,6 @@ class Chains:
     def _unsure(self, placed: Placed, tree: Tree, ruling: Ruling) -> Ruling | None:
         """An equation in a point x that is no row describes a set, as running text before the problem does."""
         knowledge = self._knowledge
-        has_number = isinstance(tree, t.Compare) and not (shapes(tree.left) and shapes(tree.right))
-        if ANY_POINT in shapes(tree) and has_number:
+        if _is_set_of_points(tree):
             return Ruling("stated", "it describes a set of points") if placed.is_display else None
         return ruling if placed.is_display or knowledge.setup.primals else None

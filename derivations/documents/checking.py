@@ -20,12 +20,13 @@ from derivations.documents.saddles import saddle_ruling
 from derivations.documents.statements import Equations, Posing, Saddle, Stating, statements
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
-from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.names import factors, stem
 from derivations.language.latex.ranges import sides
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Located, Refusal
-from derivations.language.naming import Hand, written_in
+from derivations.language.latex.variables import PARAMETERS
+from derivations.language.latex.vocabulary import ROW_COUNTS
+from derivations.language.naming import written_in
 from derivations.proof.core.polynomial import TooLarge
 
 FAULT = "svmnum has a fault here"
@@ -62,8 +63,7 @@ class Checker:
             return
         for each in (found := self._statements()):
             result = list[Ruled]()
-            hand = knowledge.hand or Hand(subscripts=True)
-            with written_in(hand._replace(letters={**hand.letters, ANY_POINT: "x"})):
+            with written_in(knowledge.handwriting):
                 for ruled in self._statement(each, found):
                     if ruled.ruling.verdict == "wrong" and not knowledge.setup.first_slip:
                         knowledge.setup.first_slip = self._line(ruled.at)
@@ -167,25 +167,32 @@ class Checker:
         """Whether an excerpt goes on a problem that has these letters."""
         found, excerpt = self._around.plain(place), self._around.excerpts[place]
         nodes = [each.node for each in found if isinstance(each, Equations) and not (each.arrow or each.goes_on)]
-        if len(nodes) < len(found) or any(map(derivative_in, nodes)):
+        if len(nodes) < len(found) or not all(self._may_constrain(node, letters) for node in nodes):
             return False
         if not nodes:  # only a range
             return goes_on or has_own
         signs = {sign for node in nodes for sign in sides(node)[1]}
         own = {part.text for node in nodes for part in node.walk() if part.kind == "NAME"} - {*"ijknmNlxy", "ell"}
-        named = filter(None, (naming_in(self._knowledge, node) for node in nodes))
-        is_function = any(each.definition.parameters or stem(each.name) not in map(stem, letters) for each in named)
-        if not signs or not own & letters or is_function or any(node.kind != "comparison" for node in nodes):
+        if not own & letters:
             return False
         is_brief = len(excerpt.before.split()) <= 3 and not re.search(r"\w{3}\.", excerpt.before)
-        is_weak, primals = signs <= {"<=", ">=", "==", "in"}, self._knowledge.setup.primals
+        is_weak, primals = signs <= {"<=", ">=", "==", "in", "⪰", "⪯"}, self._knowledge.setup.primals
         variables = {stem(name) for stage in primals for name in stage.problem.variables}
         if primals and not variables & set(map(stem, letters | own)):  # all that is said of a dual's variables alone
-            return is_weak and (is_announced or is_brief or goes_on or not has_own)
+            is_near = is_brief or goes_on or not has_own
+            return is_weak and (is_announced or (is_near and all(map(_has_constant_side, nodes))))
         if is_announced:
             return not goes_on or (is_brief and is_weak)
         is_bound = is_weak and bool(signs & {"<=", ">="})
         return is_bound and (not has_own or (is_brief and own <= letters | {"C"}))
+
+    def _may_constrain(self, node: Phrase, letters: set[str]) -> bool:
+        """A derivative does not, nor what defines a function, a matrix or a new name."""
+        if node.kind != "comparison" or derivative_in(node):
+            return False
+        found = naming_in(self._knowledge, node)
+        is_matrix = found is not None and found.name[0].isupper() and bool(found.names)
+        return not found or not (is_matrix or found.definition.parameters or stem(found.name) not in map(stem, letters))
 
     def _look_ahead(self, place: int, letters: set[str], is_problem: bool) -> None:
         """What a "where" after a formula says of its names holds for it already."""
@@ -193,9 +200,8 @@ class Checker:
             for each in self._around.equations(later):
                 found = naming_in(self._knowledge, each.node)
                 if found and stem(found.name) in map(stem, letters) and not found.is_kernel:
-                    is_clear = (
-                        found.definition.parameters or stem(found.name)[0].isupper() or (is_problem and found.names)
-                    )
+                    is_function = found.definition.parameters or stem(found.name) in ("f", "g", "h")
+                    is_clear = is_function or found.name[0].isupper() or is_problem
                     is_new = found.name not in self._knowledge.lexicon.definitions
                     if is_clear and is_new and found.names and not primal_of(self._knowledge, found):
                         self._knowledge.define(found.name, found.definition)
@@ -206,9 +212,10 @@ class Checker:
     def _equations(self, found: Equations, siblings: Sequence[Stating]) -> Iterator[Ruled]:
         chains, (operands, signs) = self._chains, sides(found.node)
         others = [each for each in siblings if isinstance(each, Equations)]
+        is_claim = any(sides(each)[1] for each in (found.node, *found.node.parts))
         if found.arrow:
             chains.premises.is_used = True
-        elif not found.goes_on and signs and (found.is_first or (found.words and chains.premises.is_used)):
+        elif not found.goes_on and is_claim and (found.is_first or (found.words and chains.premises.is_used)):
             chains.premises = Premises()
         beside = [each for each in others if each.row == found.row and each.words]
         before, after = self._around.beside(self._place)
@@ -216,9 +223,7 @@ class Checker:
         placed = Placed(
             found, self._place, self._line(found.start), self._is_display, before, [*beside, *after], *doubts
         )
-        is_logic = found.node.kind in ("disjunction", "conjunction") and any(
-            sides(each)[1] for each in found.node.parts
-        )
+        is_logic = is_claim and found.node.kind in ("disjunction", "conjunction")
         is_bounds = len(signs) == 2 and "==" not in signs and operands[1].base.kind == "NAME" and not found.goes_on
         # What stands beside a link of a chain is a reason for it, and the next row goes on from the link.
         later = [each for each in others if each.row > found.row]
@@ -229,8 +234,7 @@ class Checker:
         elif signs:
             yield from self._links(placed, goes_further)
         elif self._is_display and found.is_first:
-            with suppress(Refusal):
-                chains.start(found.node)
+            yield from self._guarded(found, found.start, lambda: self._linker.term(placed))
         if kept and (found.words or kept.length > 1 or kept.is_of_lagrangian):
             chains.thread = kept
 
@@ -240,7 +244,7 @@ class Checker:
 
     def _links(self, placed: Placed, goes_further: bool) -> Iterator[Ruled]:
         found, chains = placed.equations, self._chains
-        operands, signs = [*map(_finite, found.node.parts[::2])], found.node.parts[1::2]
+        operands, signs = [_finite(each)[0] for each in found.node.parts[::2]], found.node.parts[1::2]
         if found.goes_on and chains.thread is None:
             found, operands, signs = replace(found, goes_on=False), operands[1:], signs[1:]
             if self._is_display or self._matters(found):
@@ -254,10 +258,21 @@ class Checker:
             link = Joint(left, sign.text, right, is_head, place == len(signs) - 1 and not goes_further)
             rule = partial(self._linker.ruling, replace(placed, line=self._line(right.start)), link)
             yield from self._guarded(replace(right, start=(left if is_head else sign).start), right.start, rule)
+        if chains.thread and (domain := _finite(found.node.parts[-1])[1]):
+            self._knowledge.setup.domains[chains.thread.name] = domain
 
 
-def _finite(operand: Phrase) -> Phrase:
-    """The first of two cases, where the other is -∞: the dual function, where it is of any use."""
+def _has_constant_side(node: Phrase) -> bool:
+    """Whether it is a bound, or sets something to a number or to parameters, as a dual's constraints do."""
+    operands, signs = sides(node)
+    names = ({part.text for part in side.walk() if part.kind == "NAME"} for side in operands)
+    return signs != ["=="] or any(each <= {*PARAMETERS, *ROW_COUNTS} for each in names)
+
+
+def _finite(operand: Phrase) -> tuple[Phrase, Sequence[Phrase]]:
+    """The first of two cases, where the other is -∞, and its conditions: the dual function, and its domain."""
     rows = [place for place, part in enumerate(operand.parts) if part.kind == "NEXT"]
     is_infinite = len(rows) == 1 and any(part.matches("SET", "∞") for part in operand.parts[rows[0] + 1].walk())
-    return operand.parts[0] if operand.matches("bracket", "cases") and is_infinite else operand
+    if operand.matches("bracket", "cases") and is_infinite:
+        return operand.parts[0], [part for part in operand.parts[1 : rows[0]] if part.parts]
+    return operand, ()

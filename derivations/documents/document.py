@@ -30,7 +30,8 @@ MAX_EXCERPTS = 2_000
 SECONDS_A_DOCUMENT = 120.0
 _QUOTED = 300  # characters
 _OPENING = re.compile(
-    r"(\\(math[a-z]+|bold[a-z]*|text[a-z]*|operatorname|bm|vec|(wide)?(hat|tilde)|bar|underbrace)\s*\{?|(?<!\\)\{)\s*\Z"
+    r"(\\(math[a-z]+|bold[a-z]*|text[a-z]*|operatorname|bm|vec|(wide)?(hat|tilde)|bar|underbrace|boxed)\*?\s*\{?"
+    r"|\\(overset|stackrel)\{[^{}]*\}\{?|(?<!\\)\{(\\(rm|bf))?)\s*\Z"
 )
 _COMMENT = re.compile(r"(?<!\\)%.*|&|\$\$|\\(begin|end)\{(equation|align|eqnarray|gather)\*?\}")
 
@@ -205,7 +206,10 @@ def _without_repeats(marks: Iterable[Mark]) -> Iterator[Mark]:
 def _whole(text: str, ruled: Ruled, excerpt: Excerpt) -> tuple[int, int]:
     """With the braces and fonts that enclose its first and last symbol."""
     start, end = ruled.start, ruled.end
-    while font := _OPENING.search(text, max(start - 20, excerpt.start), start):
+    while font := _OPENING.search(text, max(start - 40, excerpt.start), start):
+        is_closed = "}" in re.sub(r"\{[^{}]*\}", "", re.sub(r"\{[^{}]*\}", "", text[start:end]))
+        if font[0].startswith("{") and not is_closed and text[end : end + 1] != "}":
+            break
         start = font.start()
     while text[start:end].count("{") > text[start:end].count("}") and text[end : end + 1] in ("}", " "):
         end += 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -32,6 +32,8 @@ def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], la
     primal = (own or setup.primals)[-1]
     if mismatch := knowledge.other_map(maps):
         return Ruling("undecided", mismatch)
+    if _is_of_lagrangian(knowledge, problem):
+        return Ruling("stated", "the Lagrangian's best value over the multipliers")
     if kept := [name for name in problem.parameters if name in knowledge.lexicon.unknowns]:
         return Ruling("undecided", f"it still has {pretty(problem.shapes[kept[0]].symbol)}, but not as a variable")
     facts = knowledge.facts(*problem.formulas)
@@ -41,10 +43,21 @@ def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], la
         kinship = kinship or (None if refuted else _kinship(primal, problem, facts, _SECONDS_AT_LAST))
         if not kinship or not _is_right(knowledge, kinship):
             return _not_proved(knowledge, primal, problem, kinship, refuted)
-    _name_multipliers(knowledge, primal, problem)
+    if not setup.multipliers:  # a right dual shows what they are called
+        value, constraints = _value(primal.problem, problem), [*problem.constraints.values()]
+        setup.multipliers = solving(knowledge, primal, _variables(problem), value, constraints)
     if kinship.kind != "dual":
         return Ruling("proved", f"it is equivalent to the dual in line {setup.duals[-1].line}: {kinship.why}")
     return Ruling("proved", f"it is the dual of the problem in line {primal.line}, with its value")
+
+
+def _is_of_lagrangian(knowledge: Knowledge, problem: Problem) -> bool:
+    """Whether this is the max of L as it stands, with no more than the multipliers' signs."""
+    setup = knowledge.setup
+    if not (setup.name and setup.multipliers) or {*problem.variables} - knowledge.multiplier_names:
+        return False
+    is_same = problem.sense == "maximize" and problem.objective == knowledge.lagrangian
+    return is_same and all(attempt(each, setup.multipliers.signs) for each in problem.constraints.values())
 
 
 def _kinship(primal: Stage, problem: Problem, facts: list[Tree], seconds: float) -> Kinship | None:
@@ -190,39 +203,42 @@ def _follows_slip(knowledge: Knowledge, problem: Problem) -> bool:
     return is_affected and follows and all(is_carried(knowledge, each) for each in problem.constraints.values())
 
 
-def _guessed(knowledge: Knowledge, primal: Stage, problem: Problem) -> Multipliers | None:
+def _variables(problem: Problem) -> dict[str, Shape]:
+    return {name: problem.shapes[name] for name in problem.variables}
+
+
+def _guessed(knowledge: Knowledge, primal: Stage, variables: Mapping[str, Shape]) -> Multipliers | None:
     """With no Lagrangian, the dual's variables belong to the constraints that are no bounds, in their order."""
     if not (plain := knowledge.optimum):
         return None
     own = [each for each in plain.constraints if not each.is_bound(plain.problem.variables)]
-    pairs = {each: named(each, name) for each, name in zip(own, problem.variables, strict=False)}
-    is_alike = all(problem.shapes[each.name].sizes == tuple(map(t.size_of, each.indices)) for each in pairs.values())
-    if len(own) != len(problem.variables) or not is_alike or plain.problem != primal.problem:
+    pairs = {each: named(each, name) for each, name in zip(own, variables, strict=False)}
+    is_alike = all(variables[each.name].sizes == tuple(map(t.size_of, each.indices)) for each in pairs.values())
+    if len(own) != len(variables) or not is_alike or plain.problem != primal.problem:
         return None
     return replace(
         plain, constraints=tuple(replace(pairs[c], is_written=True) if c in pairs else c for c in plain.constraints)
     )
 
 
-def _name_multipliers(knowledge: Knowledge, primal: Stage, problem: Problem) -> None:
-    """A right dual shows what the multipliers are called, if they solve it."""
-    setup = knowledge.setup
-    if setup.multipliers or not (guess := _guessed(knowledge, primal, problem)):
-        return
-    value = _value(primal.problem, problem)
+def solving(
+    knowledge: Knowledge, primal: Stage, variables: Mapping[str, Shape], value: Tree, constraints: Sequence[Tree] = ()
+) -> Multipliers | None:
+    """The multipliers under these names, if they meet the constraints and give the Lagrangian this least value."""
+    if not (guess := _guessed(knowledge, primal, variables)):
+        return None
     turned = tuple(replace(each, factor=-each.factor) if each.is_equality else each for each in guess.constraints)
     with suppress(DerivationError):
         for each in dict.fromkeys([guess.constraints, turned]):
             guess = replace(guess, constraints=each)
-            ground = [*knowledge.facts(*problem.formulas), *guess.stationarity.values(), *guess.signs]
-            needed = t.Compare(value, "==", guess.lagrangian(each)), *problem.constraints.values()
-            if all(attempt(condition, ground) for condition in needed):
-                setup.multipliers = guess
-                return
+            ground = [*knowledge.facts(value, *constraints), *guess.stationarity.values(), *guess.signs]
+            if all(attempt(need, ground) for need in (t.Compare(value, "==", guess.lagrangian(each)), *constraints)):
+                return guess
+    return None
 
 
 def _right_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> str:
-    multipliers = knowledge.setup.multipliers or _guessed(knowledge, primal, problem)
+    multipliers = knowledge.setup.multipliers or _guessed(knowledge, primal, _variables(problem))
     names: dict[object, list[str]] = {}
     for each in multipliers.constraints if multipliers else ():
         names.setdefault(each.key, []).append(each.name)

@@ -12,6 +12,7 @@ from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.lexicon import Sentence
 from derivations.language.latex.names import stem
 from derivations.language.latex.ranges import sides
+from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
 from derivations.language.latex.variables import USUAL_VARIABLES
 from derivations.language.trees import shapes
@@ -24,6 +25,8 @@ def hypothesis(knowledge: Knowledge, found: Equations, is_display: bool) -> tupl
     is_set = signs == ["in"] or (signs == ["=="] and operands[1].matches("signed", "±"))
     if is_set and not _declared(knowledge, found, wording.names.mentions(operands[0]) - wording.names.letters):
         return True, None
+    if signs == ["=="] and _lists_entries(*operands):
+        return True, None
     if _is_claim(knowledge, found, names):
         return False, None
     if names & knowledge.lexicon.definitions.keys() or any(part.matches("SET", "∞") for part in found.node.walk()):
@@ -35,6 +38,14 @@ def hypothesis(knowledge: Knowledge, found: Equations, is_display: bool) -> tupl
         return True, Ruling("undecided", "it does not go with what is assumed so far, and is left aside")
     knowledge.assumed += trees
     return True, Ruling("stated", "a hypothesis")
+
+
+def _lists_entries(name: Phrase, listing: Phrase) -> bool:
+    """As α = (α₁, …, αₙ)ᵀ does, which states nothing."""
+    parts = listing.base.parts if listing.base.kind == "bracket" and name.base.kind == "NAME" else ()
+    members = (each for part in parts if part.kind != "COMMA" for each in part.parts[:1])
+    has_dots = any(part.kind == "through" for part in parts)
+    return has_dots and all(each.base.matches("NAME", name.base.text) for each in members)
 
 
 def _is_claim(knowledge: Knowledge, found: Equations, names: set[str]) -> bool:

@@ -62,6 +62,8 @@ def tried(knowledge: Knowledge, tree: Tree, ground: Ground, widest: Ground | Non
     for each in list(usual):
         if attempt(tree, [other for other in hypotheses if other != each], _SECONDS_A_REPAIR):
             usual, hypotheses = ([other for other in both if other != each] for both in (usual, hypotheses))
+    if asides := [each for each in usual if each in knowledge.setup.asides]:
+        return Tried(Ruling("undecided", f"it holds only in the case that {' and '.join(map(pretty, asides))}"))
     return Tried(Ruling("undecided", needing(usual) if usual else why_open(verdict)))
 
 

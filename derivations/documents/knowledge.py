@@ -49,7 +49,8 @@ class Setup:
         place: The first excerpt after the problem.
         name: What the Lagrangian is called, once it is written. `head` is that as it stands, with any brackets.
         rewritten: The last term that the Lagrangian was said to equal.
-        has_begun: Whether any derivative has been set to 0, or any equation has been drawn from that.
+        has_begun: Whether any derivative has been taken, or any equation has been drawn from one.
+        domains: The conditions under which each dual function is said to be finite.
         zeroed: The derivatives that have been set to 0, by the name of their variable.
         beliefs: What wrong lines say, each in place of the derivative in a variable, or else under its line.
         mistaken_terms: What wrong links of a chain take the Lagrangian to be.
@@ -66,6 +67,7 @@ class Setup:
     head: Phrase | None = None
     rewritten: Phrase | None = None
     has_begun: bool = False
+    domains: dict[str, Sequence[Phrase]] = field(default_factory=dict)
     believed_lagrangian: Tree | None = None
     zeroed: dict[str, Tree] = field(default_factory=dict)
     beliefs: dict[str | int, Tree] = field(default_factory=dict)
@@ -91,6 +93,11 @@ class Knowledge:
         kept = {name: each for name, each in self.lexicon.definitions.items() if each.tree is None}
         counts, letters, sets = self.lexicon.counts, self.lexicon.letters, self.lexicon.sets
         return Lexicon(_ALWAYS, counts, letters, frozenset(), kept, sets, self.has_targets, derivative)
+
+    @property
+    def handwriting(self) -> Hand:
+        hand, maps = self.hand or Hand(subscripts=True), [stage.maps - {"kernel"} for stage in self.setup.primals]
+        return hand._replace(letters={**hand.letters, ANY_POINT: "x"}, row_map="".join(maps[-1]) if maps else "")
 
     def start_anew(self, doubt: str = "") -> None:
         self.lexicon, self.setup = self.blank, Setup(doubt=doubt)
@@ -123,6 +130,17 @@ class Knowledge:
             written = replace(lexicon.definitions[name], tree=self.setup.believed_lagrangian)
             lexicon = replace(lexicon, definitions={**lexicon.definitions, name: written})
         return read_formula(node, lexicon, ranges)
+
+    @property
+    def rewritten(self) -> Lexicon:
+        """With L as the last term of its chain, if the variables are gone from that, as in max L(α) and ∂L/∂α."""
+        setup, lexicon = self.setup, self.lexicon
+        if not (setup.rewritten and setup.multipliers):
+            return lexicon
+        if self.mentions(setup.rewritten) & {*setup.multipliers.problem.variables}:
+            return lexicon
+        own = Definition((), None, setup.rewritten, is_of_unknowns=True)
+        return replace(lexicon, definitions={**lexicon.definitions, setup.name: own})
 
     def mentions(self, node: Phrase) -> set[str]:
         """Its names, with those in the definitions that it uses."""
@@ -192,9 +210,9 @@ class Knowledge:
         signs = self.setup.multipliers.signs if self.setup.multipliers else []
         return [*signs, *self.setup.granted, *(each for name, each in self.setup.zeroed.items() if name != but)]
 
-    def stationary(self) -> list[Tree]:
+    def stationary(self, but: str = "") -> list[Tree]:
         own = self.setup.multipliers.stationarity if self.setup.multipliers else {}
-        return [*self.so_far(), *(each for name, each in own.items() if name not in self.setup.zeroed)]
+        return [*self.so_far(but), *(each for name, each in own.items() if name not in (*self.setup.zeroed, but))]
 
     def kkt(self) -> list[Tree] | None:
         """With the hypotheses so far. None if there is no problem, or it has no derivatives that are known."""

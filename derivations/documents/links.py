@@ -10,12 +10,13 @@ from derivations.documents.chains import Chains, Placed, Thread, derivative_in
 from derivations.documents.defining import Naming, adopt, lagrangian_ruling, naming, primal_of
 from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge, Stage
-from derivations.documents.results import DEFINITION, is_dual_function, is_dual_value, score_ruling
+from derivations.documents.results import DEFINITION, early_dual_ruling, is_dual_function, is_dual_value, score_ruling
 from derivations.documents.rulings import Ruling, attempt
 from derivations.documents.statements import Equations, Posing
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
 from derivations.language import terms as t
+from derivations.language.latex.lexicon import Definition
 from derivations.language.latex.ranges import comparison
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
@@ -53,6 +54,20 @@ class Linker:
             self._rewrite(thread, link.right)
         return ruling
 
+    def term(self, placed: Placed) -> Ruling | None:
+        """A term that is displayed alone starts a chain. The words before it may call it the Lagrangian."""
+        knowledge, node = self._knowledge, placed.equations.node
+        try:
+            thread, names = self._chains.start(node), knowledge.mentions(node) - knowledge.lexicon.letters
+        except Refusal:
+            return None
+        found = Naming("L", Definition((), None, node, is_of_unknowns=True), names, set())
+        primal = primal_of(knowledge, found) if self._around.names_lagrangian(placed.excerpt) else None
+        if not primal or not names >= {*primal.problem.variables}:
+            return None
+        name = replace(node, kind="NAME", text="L", parts=())
+        return self._lagrangian(placed, found, primal, Joint(name, "==", node, True, True), thread)
+
     def _naming(self, link: Joint) -> Naming | None:
         if link.sign != "==" or derivative_in(link.left):
             return None
@@ -87,7 +102,8 @@ class Linker:
         )
         if is_dual_function(knowledge, found):
             return self._dual_function(placed, found, link, thread)
-        return score_ruling(knowledge, found)
+        is_judged_later = self._around.users(found.name, placed.excerpt, link.right.end)
+        return (None if is_judged_later else early_dual_ruling(knowledge, found)) or score_ruling(knowledge, found)
 
     def _lagrangian(self, placed: Placed, found: Naming, primal: Stage, link: Joint, thread: Thread) -> Ruling:
         setup = self._knowledge.setup

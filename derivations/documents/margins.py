@@ -20,9 +20,13 @@ _REASON = re.compile(r"\(w.*\)1?")
 
 def without_margins(tokens: Sequence[Token]) -> list[Token]:
     """Brackets are not paired yet."""
-    starts = [0, *(place for place, token in enumerate(tokens) if place and token.gap is Gap.ROW), len(tokens)]
-    rows = (_without_margin(tokens[start:end]) for start, end in pairwise(starts))
+    rows = map(_without_margin, rows_of(tokens))
     return list(_without_dots(_without_evaluations([token for row in rows for token in row])))
+
+
+def rows_of(tokens: Sequence[Token]) -> list[Sequence[Token]]:
+    starts = [0, *(place for place, token in enumerate(tokens) if place and token.gap is Gap.ROW), len(tokens)]
+    return [tokens[start:end] for start, end in pairwise(starts)]
 
 
 def _without_margin(row: Sequence[Token]) -> list[Token]:

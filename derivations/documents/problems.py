@@ -32,7 +32,7 @@ _SECONDS_AN_EQUIVALENCE = 2.5
 def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], line: int) -> Ruling:
     """Raises a Refusal or a DerivationError if it cannot be read."""
     try:
-        reading, problem, note = _read(knowledge, _rewritten(knowledge), posed, over)
+        reading, problem, note = _read(knowledge, knowledge.rewritten, posed, over)
         ruling = _related(knowledge, reading, problem, posed, line)
     except Refusal:
         ruling = None
@@ -51,18 +51,6 @@ def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], lin
         if name not in (*knowledge.lexicon.shapes, knowledge.setup.name):
             knowledge.define(name, Definition((), None, reading.title, True, problem.objective))
     return replace(ruling, why=ruling.why + note)
-
-
-def _rewritten(knowledge: Knowledge) -> Lexicon:
-    """In max L(α), L is the last term of its chain, if the variables are gone from that."""
-    setup, lexicon = knowledge.setup, knowledge.lexicon
-    if not (setup.rewritten and setup.multipliers):
-        return lexicon
-    if knowledge.mentions(setup.rewritten) & {*setup.multipliers.problem.variables}:
-        return lexicon
-    return replace(
-        lexicon, definitions={**lexicon.definitions, setup.name: Definition((), None, setup.rewritten, True)}
-    )
 
 
 def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posing, over: Sequence[str]) -> tuple[Reading, Problem, str]:
@@ -109,6 +97,14 @@ def _plain_variables(posed: Posing, lexicon: Lexicon, unknowns: set[str], assume
     return sorted(own, key=lambda name: (stem(name) not in ("w", "theta"), name)) if is_plain else []
 
 
+def _with_domain(knowledge: Knowledge, problem: Problem, posed: Posing) -> Problem:
+    """Where its objective is -∞, a dual needs no constraint."""
+    letters = {stem(token.text) for token in posed.tokens}
+    domain = [node for name, nodes in knowledge.setup.domains.items() if stem(name) in letters for node in nodes]
+    trees = [tree for node in domain for tree in knowledge.read(node).trees]
+    return restated(problem, constraints=[*problem.constraints.values(), *trees]) if trees else problem
+
+
 def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Posing, line: int) -> Ruling | None:
     """None if it starts anew."""
     setup, maps = knowledge.setup, reading.built.maps
@@ -117,7 +113,11 @@ def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Po
     last = setup.primals[-1]
     is_apart = not {*problem.variables} & {*last.problem.variables}
     if {*problem.variables} & knowledge.multiplier_names or (is_apart and looks_dual(last.problem, problem)):
+        problem = _with_domain(knowledge, problem, posed)
         ruling = dual_ruling(knowledge, problem, maps, posed.lacks or not is_apart)
+        if posed.is_contrasted and ruling.verdict == "wrong" and not setup.first_slip:
+            why = f"it is not the dual of the problem in line {last.line}, but the text may mean another problem"
+            ruling = Ruling("undecided", why)
         setup.duals.append(Stage(problem, line, maps, ruling))
         return ruling
     facts = knowledge.facts(*problem.formulas)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from derivations.documents.defining import Naming
+from derivations.documents.duals import solving
 from derivations.documents.gradients import derivative
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.lagrangians import Multipliers
@@ -14,6 +15,7 @@ from derivations.errors import DerivationError
 from derivations.language import terms as t
 from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.names import factors, stem
+from derivations.language.latex.references import KERNELS
 from derivations.language.latex.tokens import Refusal
 from derivations.language.printing import pretty
 from derivations.language.terms import Tree
@@ -26,10 +28,13 @@ _DUAL_LETTERS = (*"LWDQGJFgqh", "Theta", "theta", "Lambda", "Phi", "Psi")
 
 def is_dual_function(knowledge: Knowledge, found: Naming) -> bool:
     """Whether it has the name and the form that books give the dual's objective, as W(α) and L_D have."""
-    own = knowledge.multiplier_names
+    return bool(knowledge.setup.name) and _is_named_as_dual(found, knowledge.multiplier_names)
+
+
+def _is_named_as_dual(found: Naming, own: set[str]) -> bool:
     is_named = found.listed <= own if found.listed else found.name.endswith(("_D", "_d", "_dual")) or found.name == "W"
     is_usual = stem(found.name) in _DUAL_LETTERS and not any(map(str.isdigit, found.name))
-    return bool(knowledge.setup.name and found.names & own and is_named and is_usual and not found.definition.indices)
+    return bool(found.names & own and is_named and is_usual and not found.definition.indices)
 
 
 def is_dual_value(knowledge: Knowledge, found: Naming) -> bool:
@@ -37,6 +42,25 @@ def is_dual_value(knowledge: Knowledge, found: Naming) -> bool:
     (term,), right = knowledge.read(found.definition.body).trees, knowledge.lagrangian
     ground = [*knowledge.facts(), *knowledge.stationary()]
     return any(attempt(t.Compare(each, "==", right), ground) for each in (term, t.Neg(term)))
+
+
+def early_dual_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
+    """A dual function with no Lagrangian before it. Its letters say which multipliers are meant, if it is right."""
+    setup, known = knowledge.setup, {*knowledge.lexicon.shapes, *KERNELS}
+    if setup.multipliers or not setup.primals or not _is_named_as_dual(found, found.names - known):
+        return None
+    with suppress(Refusal, DerivationError):
+        (term,), primal = (built := knowledge.read(found.definition.body)).trees, setup.primals[-1]
+        new = {name: shape for name, shape in sorted(shapes(term).items()) if name not in known and shape.sizes}
+        if not new or "x" not in shapes(term) or shapes(term).keys() & {*primal.problem.variables}:
+            return None
+        setup.multipliers = solving(knowledge, primal, new, term) or solving(knowledge, primal, new, t.Neg(term))
+        if not setup.multipliers:
+            why = f"it was not shown to be the dual function of the problem in line {primal.line}"
+            return Ruling("undecided", f"{why}; write the Lagrangian before it, or the dual with its constraints")
+        knowledge.learn(built, [term], list(new))
+        return Ruling("proved", f"it is the dual function of the problem in line {primal.line}, or its negative")
+    return None
 
 
 def score_ruling(knowledge: Knowledge, found: Naming) -> Ruling:

@@ -12,6 +12,7 @@ from derivations.language.sugar import implies
 from derivations.language.terms import Tree
 from derivations.language.trees import conjuncts, free_indices, free_sizes, reindex, shapes, subtrees
 from derivations.proof.algebra.signs import all_of
+from derivations.proof.maps.links import restated
 
 _SECONDS_A_CASE = 1.5
 
@@ -64,6 +65,19 @@ def for_some_rows(knowledge: Knowledge, tree: Tree, said: Sequence[Tree]) -> Rul
             where = pretty(case) if is_named else "certain constraints have a positive multiplier"
             return Ruling("undecided", f"it holds only for some rows: those where {where}")
     return None
+
+
+def with_classes_merged(knowledge: Knowledge, tree: Tree, line: int) -> None:
+    """A constraint for each class may be restated as one for all rows, which the Lagrangian then has."""
+    setup = knowledge.setup
+    if setup.multipliers or not setup.primals or not isinstance(tree, t.Compare) or tree.op not in ("<=", ">="):
+        return
+    last, facts = setup.primals[-1], knowledge.facts(tree)
+    all_ = list(last.problem.constraints.values())
+    by_class = [each for each in all_ if isinstance(each, t.Or)]
+    merged = [tree, *(each for each in all_ if each not in by_class)]
+    if by_class and attempt(tree, [*facts, *all_]) and all(attempt(each, [*facts, *merged]) for each in by_class):
+        setup.primals.append(last._replace(problem=restated(last.problem, constraints=merged), line=line))
 
 
 def _cases(knowledge: Knowledge) -> Iterator[Tree]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.layout import Passage, entries, pieces
@@ -22,10 +22,14 @@ _BREAKS = ("COMMA", "SEMICOLON", "PERIOD", "COLON", "ST", "WHERE", "IF", "FORALL
 
 @dataclass
 class Posing:
-    """An optimisation problem. It `lacks` constraints if words may stand for some."""
+    """An optimisation problem. It `lacks` constraints if words may stand for some.
+
+    It `is_contrasted` with the last one by a word such as "without".
+    """
 
     tokens: list[Token]
     lacks: bool = False
+    is_contrasted: bool = False
 
     @property
     def start(self) -> int:
@@ -201,7 +205,7 @@ def posed(run: _Run) -> Posing:
 def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
     """Arrows and words part formulas as commas do, and leave their kind in the comma's text."""
     tokens, is_open = [], False
-    for entry in run:
+    for entry in _without_breaks(run):
         token = entry[0]
         if token.kind in (*_ARROWS, "PROSE") or (token.matches("AND", "and") and not is_open):
             entry = [replace(token, kind="COMMA", text=_ARROWS.get(token.kind, token.kind))]
@@ -227,6 +231,20 @@ def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
         if isinstance(one, Equations) and isinstance(after, Equations) and one.row == after.row and not one.arrow:
             one.leads |= after.leads
     yield from result
+
+
+def _without_breaks(run: _Run) -> Iterator[list[Token]]:
+    """A row that starts with + or - goes on from the last, unless it is an equation such as -Σαᵢyᵢ = 0."""
+    is_aligned = False
+    for place, entry in enumerate(run):
+        token = entry[0]
+        if token.kind == "SIGN" and token.gap is Gap.ROW and place and run[place - 1][-1].ends_value:
+            row = [*takewhile(lambda each: each.gap is not Gap.ROW, (later[0] for later in run[place + 1 :]))]
+            sign = next((each for each in row if each.kind in ("RELATION", *_BREAKS)), token)
+            is_own = sign.kind == "RELATION" and (sign.gap is Gap.CELL or not is_aligned) and token.text == "-"
+            entry = entry if is_own else [replace(token, gap=Gap.SPACE)]
+        is_aligned = token.gap >= Gap.CELL if token.kind == "RELATION" else is_aligned
+        yield entry
 
 
 def _row(row: Sequence[Passage], lexicon: Lexicon, above: Sequence[Equations]) -> list[Equations | Refusal]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 
+from derivations.documents.branches import with_branches
 from derivations.documents.margins import without_margins
 from derivations.documents.passages import Excerpt
 from derivations.documents.statements import Equations, Posing, Stating, posed, statements, with_prose
@@ -35,6 +36,11 @@ _CONDITIONAL = re.compile(
     r"|cuando|caso|se|quando|als|jeśli|gdy|если|когда|случае|например)\b|当|若|如果|假设|場合|とき|경우",
     re.IGNORECASE,
 )
+_CONTRAST = re.compile(
+    r"\b(?:without|compare\w*|contrast|instead|whereas|unlike|ohne|Vergleich\w*|stattdessen|sans|sin|senza|sem|без)\b",
+    re.IGNORECASE,
+)
+_LAGRANGE = re.compile("lagran|лагранж|拉格朗日|ラグランジ|라그랑", re.IGNORECASE)
 _LIST_MARKS = re.compile(r"\\(begin\{\w+\}|item)|[-*+:,.\s\d]")
 _NUMBERS = re.compile(r"[xy]\}*(_\{?\d\}?|\^\{\(\d\)\})\s*&?=|[xX]\}*\s*=\s*\\begin\{.matrix|= *\(-?\d+, *-?\d+\)")
 _NEAR, _REACH = 120, 8  # characters of prose, and excerpts
@@ -57,7 +63,7 @@ class Surroundings:
                     raise Refusal(f"a formula may have {MAX_CHARACTERS:,} characters, which is the limit", excerpt)
                 if len(tokens := scan(self.text, excerpt.start, excerpt.end)) > MAX_TERMS:
                     raise Refusal(TOO_LARGE, excerpt)
-                tokens = paired(without_margins(tokens), self._has_sigma)
+                tokens = paired(with_branches(without_margins(tokens)), self._has_sigma)
                 self._runs[place] = with_prose(with_derivatives(tokens))
             except Refusal as refusal:
                 self._runs[place] = refusal
@@ -158,7 +164,16 @@ class Surroundings:
             taken.append(later)
         last = max([place, *taken])
         goes_on = self._announces(last) and self.after(last).lstrip(" ,\n")[:1].islower()
-        return Posing(posed(run).tokens, problem.lacks or goes_on or (is_announced and not taken)), taken
+        lacks = problem.lacks or goes_on or (is_announced and not taken)
+        return Posing(posed(run).tokens, lacks, bool(_CONTRAST.search(self._lead(place)))), taken
+
+    def _lead(self, place: int) -> str:
+        """The words of its sentence before an excerpt."""
+        return _SENTENCE_END.split(self.excerpts[place].before)[-1]
+
+    def names_lagrangian(self, place: int) -> bool:
+        """Whether the last few words before an excerpt speak of Lagrange."""
+        return bool(_LAGRANGE.search(" ".join(self._lead(place).split()[-4:])))
 
     def after(self, place: int) -> str:
         """The prose after an excerpt."""
@@ -173,8 +188,8 @@ class Surroundings:
 
     def is_qualified(self, place: int) -> bool:
         """Whether its sentence has a word such as "if", in a language that is known."""
-        before, after = _SENTENCE_END.split(self.excerpts[place].before)[-1], _SENTENCE_END.split(self.after(place))[0]
-        return bool(_CONDITIONAL.search(before or "") or (after.lstrip()[:1].islower() and _CONDITIONAL.search(after)))
+        before, after = self._lead(place), _SENTENCE_END.split(self.after(place))[0]
+        return bool(_CONDITIONAL.search(before) or (after.lstrip()[:1].islower() and _CONDITIONAL.search(after)))
 
     def has_numbers(self, place: int) -> bool:
         """Whether the text up to this excerpt gives data in numbers."""

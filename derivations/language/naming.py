@@ -106,12 +106,13 @@ def company(*trees: Tree) -> Company:
 class Hand(NamedTuple):
     """How a writer writes: xᵢ or x⁽ⁱ⁾, and which of their `letters` a size or an index has.
 
-    `lowered` says the first of single letters, as for those who write αᵢ beside x⁽ⁱ⁾.
+    `lowered` says the first of single letters, as for those who write αᵢ beside x⁽ⁱ⁾. `row_map` is the φ of φ(xᵢ).
     """
 
     subscripts: bool = False
     letters: Mapping[str, str] = MappingProxyType({})
     lowered: Mapping[str, bool] = MappingProxyType({})
+    row_map: str = ""
 
 
 HAND: ContextVar[Hand | None] = ContextVar("hand", default=None)

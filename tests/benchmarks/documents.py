@@ -1,8 +1,9 @@
 """How many slips `svmnum check` finds at their line, and how many right lines it calls wrong.
 
-    python tests/benchmarks/documents.py [SEED | all] [NAME]...
+    python tests/benchmarks/documents.py [SEED | all] [FILE]...
 
-Each line of each proved formula in tests/derivations/documents/written gets one slip in turn, or all that fit it.
+Each line of each proved formula gets one slip in turn, or all that fit it. The files must be right; by default they are
+those in tests/derivations/documents/written.
 """
 
 import sys
@@ -16,10 +17,10 @@ from derivations import Document
 from tests.derivations.documents.slips import WRITTEN, outcome, slips
 
 
-def main(seed="0", *names):
+def main(seed="0", *files):
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for path in (each for each in WRITTEN if not names or each.name in names):
+        for path in [*map(Path, files)] or WRITTEN:
             counts.update(f"right formulas {mark.verdict}" for mark in Document.read(path).check())
             for slip in slips(path, None if seed == "all" else seed):
                 result, others = outcome(slip, folder)

@@ -44,12 +44,12 @@ def _in_line(run: _Run) -> tuple[list[Token], int] | None:
     first = run[0][0]
     if [(entry[0].kind, entry[0].text[:1]) for entry in run[:3]] == [("NAME", "L"), ("MARK", "′"), ("SUB", "")]:
         return _made(first, run[3][-1], run[0], run[3][1:-1]), 4
-    if first.kind != "PARTIAL":
+    if first.kind != "PARTIAL" and not (first.text == "d" and run[1:] and run[1][0].text[:1].isupper()):
         return None
     if run[2:] and run[1][0].kind == "SUB":
         return _made(first, run[2][-1], [], run[2][1:-1]), 3
     texts = [entry[0].text for entry in run[:12]]
-    stroke = next((place for place in range(2, len(texts) - 2) if texts[place : place + 2] == ["/", "∂"]), None)
+    stroke = next((place for place in range(2, len(texts) - 2) if texts[place : place + 2] == ["/", first.text]), None)
     if stroke is None:
         return None
     end = stroke + 3

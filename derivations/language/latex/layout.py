@@ -224,8 +224,10 @@ def _continues(before: Passage, piece: Passage, after: Passage | None) -> bool:
         return not (is_objective and piece.compares)
     if piece.compares and first.text == "+":
         raise Refusal("this could go on from the last constraint or start a new one; end that with a comma", first)
-    may_go_on = after and not after.lead and after.compares and after.run[0][0].kind in ("SIGN", "RELATION")
-    if may_go_on and not piece.compares:
+    following = after.run[0][0] if after and not after.lead and after.compares and not piece.compares else None
+    if following and following.kind == "RELATION" and following.gap is Gap.CELL and first.matches("SIGN", "-"):
+        return False  # the left side of a row that is aligned at its sign
+    if following and following.kind in ("SIGN", "RELATION"):
         raise Refusal("this could belong to the constraint above or below; end each constraint with a comma", first)
     return not piece.compares
 

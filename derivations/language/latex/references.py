@@ -25,7 +25,8 @@ def named(reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings)
     if isinstance(parameter, Meaning) and not (indices and name in ("x", "y") and "rows" in scope.parameters):
         return reader.scripted(entry_of(parameter, indices, node), reference.rest, scope)
     name = parameter if isinstance(parameter, str) else name
-    if name in reader.definitions:
+    is_label = name == "y" and indices and name in reader.definitions and not reader.definitions[name].indices
+    if name in reader.definitions and not is_label:  # yᵢ may stand beside a model y(x)
         return written_out(reader, name, node, indices, list(reference.rest), items, scope)
     if node.base.kind == "WORD" and name not in reader.values:
         raise Refusal(rf"this word is not understood; use symbols, or \mathit{{{name}}} for a name", node.base)

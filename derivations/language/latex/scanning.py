@@ -23,10 +23,12 @@ _GOAL = re.compile("(min|max)imi(?:[sz](?:e|er|ar|are|za)|ere|eren|ser)(?![a-z])
 _STRESSED = re.compile(rf"\*\*({_PHRASE.pattern}:?)\*\*", re.IGNORECASE)  # as in Markdown
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
 _BLANKS = (Gap.SPACE, Gap.THIN, Gap.MEDIUM, Gap.LINE)
-_PAIRS = {"<=": "<=", ">=": ">=", ":=": "==", "=:": "==", "==": "==", "!=": "!="}
+_TYPED = re.compile("|".join(known.TYPED_SIGNS))
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\cal": r"\mathcal"}
 # A word with a letter of another alphabet, an abbreviation such as u.d.N., or a reference.
-_FOREIGN = re.compile(r"""[a-zA-Z]*([À-ÖØ-öø-ɏЀ-ۿ぀-鿿가-힣]|\\["'`^~])|([a-zA-Z]\. ?){2}|\\(eq|c)?ref""")
+_FOREIGN = re.compile(
+    r"""[a-zA-Z]*([À-ÖØ-öø-ɏЀ-᳿Ḁ-῿぀-힣]|\\["'`^~])|[Ά-ώ]{2}|[Ά-ΐά-ΰϊ-ώ]|([a-zA-Z]\. ?){2}|\\(eq|c)?ref"""
+)
 
 
 def scan(text: str, start: int = 0, end: int | None = None) -> list[Token]:
@@ -117,12 +119,15 @@ class _Scanner:
                 _take(rest, length.end())
         elif action := self._actions.get(text):
             action(unit, rest)
-        elif rest and text + rest[0].text in _PAIRS:
-            self.add("RELATION", _PAIRS[text + rest[0].text], unit, rest.popleft())
+        elif typed := _TYPED.match(text + _ahead(rest, 3)):
+            self.add(*known.TYPED_SIGNS[typed[0]], unit, _take(rest, typed.end() - 1)[-1])
         elif text == "!" and self.tokens and self.tokens[-1].matches("OPERATOR", "min", "max"):
             self.tokens[-1] = replace(self.tokens[-1], end=unit.end)  # as in f → min!
         elif text in known.SIGNS:
             self.add(*known.SIGNS[text], unit)
+        elif text.isalpha() and _FOREIGN.match(text):
+            run = [unit, *_take(rest, len(re.split(r"[\0-\x7f]", _ahead(rest, 200))[0]))]
+            self.add("PROSE", "", unit, run[-1])
         else:
             self.add("UNKNOWN", text, unit)
 

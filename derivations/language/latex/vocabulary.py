@@ -77,6 +77,18 @@ SIGNS = by_spelling(
         ("ST", "subject to"): r"\st \subjectto",
     }
 )
+# As plain text has them, the longer first.
+TYPED_SIGNS = by_spelling(
+    {
+        ("IFF", ""): "<==> <=>",
+        ("IMPLIES", ""): "==> =>",
+        ("TO", ""): "--> ->",
+        ("RELATION", "<="): "<=",
+        ("RELATION", ">="): ">=",
+        ("RELATION", "=="): ":= =: ==",
+        ("RELATION", "!="): "!=",
+    }
+)
 
 # In mathematics, these would otherwise be products of letters.
 SHORT_WORDS = frozenset(("is", "in", "of", "on", "to", "as", "we", "it", "iff"))
@@ -87,6 +99,7 @@ SPACES = {
         Gap.NONE: r"\! \negthinspace \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop "
         r"\mathrel \mathbin \mathord \mathclap \mathllap \mathrlap \smash \boxed \ensuremath \allowbreak \nobreak "
         r"\substack \middle \centering \noindent \mathstrut \scriptsize \LARGE \huge \Huge \displaybreak "
+        r"\checkmark \blacksquare \square \Box \qed \qedhere \qedsymbol ✓ ✔ ∎ □ ■ "
         r"\negmedspace \negthickspace \hss \scriptscriptstyle \tiny \smallskip \medskip \bigskip "
         r"\big \Big \bigg \Bigg \bigm \Bigm \biggm \Biggm \small \large \Large \normalsize \footnotesize \strut \it",
         Gap.THIN: r"\, \thinspace",

@@ -15,7 +15,7 @@ from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, is_vector, subtrees
 
 _LOWERED = dict(zip("0123456789ijklmnrst", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₗₘₙᵣₛₜ", strict=True))
-_RAISED = dict(zip("0123456789ijkldfgmnprs", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏˡᵈᶠᵍᵐⁿᵖʳˢ", strict=True))
+_RAISED = dict(zip("0123456789ijkldfgmnprst", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏˡᵈᶠᵍᵐⁿᵖʳˢᵗ", strict=True))
 _MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "plus": "₊", "minus": "₋"}
 
 
@@ -102,6 +102,8 @@ class Pretty(Source):
         return row.text or row.name
 
     def show(self, tree: Tree) -> tuple[str, Level]:
+        if self.hand and self.hand.row_map and isinstance(tree, t.Item) and tree.family.name == "x":
+            return f"{self.name(Symbol(self.hand.row_map))}({super().show(tree)[0]})", Level.ATOM
         if not isinstance(tree, t.Add):
             return super().show(tree)
         shown = ""

@@ -17,6 +17,10 @@ KINDS = {
     "at least": (r"\\ge(?:q|qslant)?(?![a-z])", r"\le"),
     "at most": (r"\\le(?:q|qslant)?(?![a-z])", r"\ge"),
     "cost": (r"(?<![a-zA-Z\\])C(?![a-zA-Z_'])", "2C"),
+    "index": (r"(?<=[a-z}]_)j|(?<=\^\{\()j", "i"),
+    "square": (r"(?<=[|)ti])\^2", ""),
+    "multiplier": (rf"\\(?:alpha|lambda){_SCRIPT}(?=\s*[yt]|\s*\\(?:alpha|lambda))", ""),
+    "margin": (r"(?<![\d{=_^c])1(?=\s*[-+])|(?<=-) ?1(?![\d}/,])", "2"),
 }
 
 
