@@ -13,6 +13,7 @@ from derivations.documents.knowledge import Knowledge
 from derivations.documents.rulings import Ruling, attempt, instance_of, refutation, shown, why_open
 from derivations.language import terms as t
 from derivations.language.printing import pretty
+from derivations.language.sugar import HALF
 from derivations.language.terms import Tree
 from derivations.language.trees import shapes
 from derivations.proof.algebra.tidy import negated
@@ -151,7 +152,7 @@ def _varied(term: Tree, is_top: bool) -> Iterator[Tree]:
 
 
 def _halved(term: Tree) -> Tree:
-    return t.Neg(_halved(term.operand)) if isinstance(term, t.Neg) else t.Mul(Rational(1, 2), term)
+    return t.Neg(_halved(term.operand)) if isinstance(term, t.Neg) else t.Mul(HALF, term)
 
 
 def _doubled(term: Tree) -> Tree:

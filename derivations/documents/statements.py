@@ -204,9 +204,12 @@ def posed(run: _Run) -> Posing:
 
 def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
     """Arrows and words part formulas as commas do, and leave their kind in the comma's text."""
-    tokens, is_open = [], False
+    tokens, is_open, has_aside = [], False, False
     for entry in _without_breaks(run):
         token = entry[0]
+        if token.gap is Gap.ROW:  # a chain goes on from its link, and not from the reason beside that
+            is_open, has_aside = is_open and not has_aside, False
+        has_aside |= is_open and token.kind in ("PROSE", "COMMA", "WHERE")
         if token.kind in (*_ARROWS, "PROSE") or (token.matches("AND", "and") and not is_open):
             entry = [replace(token, kind="COMMA", text=_ARROWS.get(token.kind, token.kind))]
         elif token.kind == "RELATION" and not is_open:
