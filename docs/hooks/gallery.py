@@ -66,12 +66,13 @@ def _regression(ax: Axes, problem: Problem) -> None:
 
 def _two_classes(ax: Axes, problem: Problem) -> None:
     X, groups = _clouds(ax, [(-1.1, -0.8), (1.1, 0.8)], 0.7)
-    model, plane = _solved(problem, X, 2 * groups - 1), _plane(ax)
+    model = _solved(problem, X, 2 * groups - 1)
+    for point, group in zip(X, groups, strict=True) if "delta" in model else ():
+        ax.add_patch(Circle(point, model["delta"], color=_COLOURS[group], alpha=0.2, lw=0))
+    plane = _plane(ax)
     scores, margin = plane @ model["w"] + model["b"], model.get("rho", 1)
     _levels(ax, plane, scores, [0], "-")
     _levels(ax, plane, scores, [-margin, margin], "--")
-    for point, group in zip(X, groups, strict=True) if "delta" in model else ():
-        ax.add_patch(Circle(point, model["delta"], color=_COLOURS[group], alpha=0.2, lw=0))
 
 
 def _one_class(ax: Axes, problem: Problem) -> None:

@@ -24,6 +24,7 @@ _OTHER_WORDS = {
     "maximis": "maximize",
 }
 _BOOSTS = {"title": 1000, "other_title": 1000, "text": 1, "other_text": 1}
+_WHOLE_PAGE = 3  # a page that is named after a word comes before the sections that are
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
@@ -41,4 +42,6 @@ def widen(index_file: Path) -> None:
         ]
         section["other_title"] = " ".join([*_other_words(section["title"]), *parted])
         section["other_text"] = " ".join(_other_words(section["text"]))
+        if "#" not in section["location"]:
+            section["boost"] = section.get("boost", 1) * _WHOLE_PAGE
     index_file.write_text(json.dumps(index), "utf-8")

@@ -48,12 +48,12 @@ def _points() -> Iterator[str]:
             yield f'<circle class="positive" cx="{across:g}" cy="{down:g}" r="6.5"/>'
         else:
             yield f'<rect class="negative" x="{across - 6:g}" y="{down - 6:g}" width="12" height="12"/>'
-        yield f'<text x="{across + 11:g}" y="{down - 10:g}">{number}</text>'
+        yield f'<text x="{across - 20:g}" y="{down - 10:g}">{number}</text>'
 
 
 def _readout(result: ExactResult, is_breakpoint: bool) -> Iterator[str]:
     low, high = result.theta0_interval
-    intercept = f"θ₀ = {low}" if low == high else f"any θ₀ in [{low}, {high}]"
+    intercept = f"θ₀ = {low}" if low == high else f"any θ₀ in [{low}, {high}], drawn at the middle"
     yield f"<b>C = {result.C}</b>{', a breakpoint' * is_breakpoint}"
     yield f"θ = ({', '.join(map(str, result.theta))}) and {intercept}"
     for where in dict.fromkeys(map(role, sorted(result.m))):

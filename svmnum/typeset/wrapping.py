@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeAlias
 
-from derivations.language.breaking import RELATIONS, SIGNS, TOKEN, pieces, width
+from derivations.language.breaking import RELATIONS, SIGNS, TOKEN, bracket_pairs, pieces, width
 
 Nested: TypeAlias = "str | list[Nested]"
 
 _RELATIONS = (*RELATIONS, r"\gets")
-_FACTORS = (r"\sum", r"\begin{cases}", r"\left(", r"\bigl(", r"\biggl(", r"\left\langle", r"\max", r"\min")
+_FACTORS = (r"\sum", r"\begin{cases}", r"\left(", r"\bigl(", r"\biggl(", r"\biggl", r"\left\langle", r"\max", r"\min")
 _BREAKS = (*SIGNS, *_RELATIONS, *_FACTORS, r"\quad", r"\;", r"\text")
 _TEXT = re.compile(r"\\text\{([^{}]*)\}|'+")
 _QUANTIFIER = re.compile(r"\\quad *\\forall.*")
 _GROUP = re.compile(r"[_^]?\{[^{}]*\}")
-_OPENER = re.compile(r"(\\(sum|max|min|log|exp|;|quad|bigg?l\()|[-+])[ \\,]*")
+_OPENER = re.compile(r"(\\(sum|max|min|log|exp|;|quad|bigg?l(\(|\\langle|\\\|))|[-+])[ \\,]*")
 _CONNECTIVE = re.compile(r"\\;\\\w+|\\text\{ *\w+ *\}")
-_PHONE_LINE = 20  # in letters, as are the next two
+_PHONE_LINE = 20  # in letters, as are the next three
+_TOO_WIDE = 24  # for a norm, an inner product or a numerator, which are better left whole
 _NAME = 7  # what stands before "=" keeps its value beside it, up to this width
 _STUB = 5  # and a short end, such as "> 0", starts no line
 
@@ -32,14 +33,14 @@ class _Start(IntEnum):
 
 
 class _Snippet(NamedTuple):
-    depth: int  # in round brackets
+    depth: int  # in brackets
     cut: _Start
     latex: str
 
 
 def nested(latex: str) -> Nested:
     """LaTeX that is to stay on one line, or a list of such things that may part."""
-    return _split([*_pieces(_TEXT.sub(_word_by_word, latex))])
+    return _split([*_pieces(_opened(_TEXT.sub(_word_by_word, latex)))])
 
 
 def _word_by_word(text: re.Match[str]) -> str:
@@ -47,6 +48,22 @@ def _word_by_word(text: re.Match[str]) -> str:
     if text[1] is None:
         return rf"\text{{{'′' * len(text[0])}}}"
     return "".join(rf"\text{{{word}}}" for word in re.findall(r" *[^ ]+ *| +", text[1]))
+
+
+def _opened(latex: str) -> str:
+    """With room for cuts in what is too wide: it gets brackets of a fixed size, or leaves its fraction as a factor."""
+    tokens = TOKEN.findall(latex)
+    for start, end in [*bracket_pairs(tokens)]:
+        if tokens[end] in (r"\right\rangle", r"\right\|") and width("".join(tokens[start:end])) > _TOO_WIDE:
+            tokens[start], tokens[end] = tokens[start].replace("left", "biggl"), tokens[end].replace("right", "biggr")
+    depths = [*accumulate((token == "{") - (token == "}") for token in tokens)]
+    for start in (place for place, token in enumerate(tokens) if token == r"\frac" and not depths[place]):
+        middle = depths.index(0, start + 1)
+        above, end = "".join(tokens[start + 2 : middle]), depths.index(0, middle + 1) + 1
+        if width(above) > _TOO_WIDE:
+            factors = rf"\frac{{1}}{''.join(tokens[middle + 1 : end])} \, \left({above}\right)"
+            return _opened("".join([*tokens[:start], factors, *tokens[end:]]))
+    return "".join(tokens)
 
 
 def _wants_more(part: str) -> bool:
@@ -74,7 +91,7 @@ def _pieces(latex: str) -> Iterator[_Snippet]:
             yield piece
             piece = _Snippet(depth, cut, "")
         piece, before = piece._replace(latex=piece.latex + part), part
-        depth += len(re.findall(r"\\bigg?l\(", part)) - len(re.findall(r"\\bigg?r\)", part))
+        depth += len(re.findall(r"\\bigg?l", part)) - len(re.findall(r"\\bigg?r", part))
     yield piece
 
 

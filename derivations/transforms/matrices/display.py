@@ -17,7 +17,7 @@ from derivations.language.text import latex_text
 from derivations.language.trees import free_indices, fresh_index, primed, reindex
 from derivations.proof.algebra.halves import are_halves
 from derivations.proof.algebra.writing import multiplied, native
-from derivations.transforms.matrices.blocks import Block, Product, indices_of
+from derivations.transforms.matrices.blocks import Block, Product
 
 Axes: TypeAlias = tuple[str, ...]
 _LOWERED = str.maketrans("np", "ₙₚ")
@@ -190,7 +190,7 @@ class BlockPrinter:
         self._note(example, " is the block with v in row r and column c, for all values of the indices.")
         if not (product.rows and product.columns):
             self._note(dot, " stands for a block's only row or column.")
-        if product.indices != indices_of(*product.rows, *product.columns):
+        if not {*product.indices} <= {*product.rows, *product.columns}:
             self._note("", "Values that fall on the same place of a block are added.")
         place = "; ".join(
             ", ".join(map(at, end)) or self.printer.times.strip() for end in (product.rows, product.columns)

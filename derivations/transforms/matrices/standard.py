@@ -40,7 +40,7 @@ from derivations.transforms.matrices.reading import read_blocks, row_shape
 
 _CONES = {
     SECOND_ORDER: "in the second-order cone, the first entry is at least the norm of the others",
-    EXPONENTIAL: "the exponential cone holds each (a, b, c) with b > 0 and b exp(a/b) at most c, and their limits",
+    EXPONENTIAL: "the exponential cone is the closure of the (a, b, c) with b positive and b exp(a/b) at most c",
 }
 
 

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from derivations import DerivationError, Problem, standard_form
-from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp
+from derivations.svm import hard_margin_qp, hinge_risk, soft_margin_qp, variants
 
 n, p, C = sympy.symbols("n p C")
 X, y = sympy.MatrixSymbol("X", n, p), sympy.MatrixSymbol("y", n, 1)
@@ -92,3 +92,8 @@ def test_a_users_p_and_X_differ_from_the_forms_own():
 def test_a_weighted_sum_of_rows_is_a_product_of_matrices():
     ridge = Problem(minimize="norm(w)**2 + sum((y[i] - dot(w, x[i]))**2)", over="w")
     assert str(standard_form(ridge).q) == "Matrix([[-2*X.T*y]])"
+
+
+@pytest.mark.parametrize(("name", "is_added"), [("softmax", True), ("ranking", False)])
+def test_the_legend_says_when_values_of_a_block_are_added(name, is_added):
+    assert ("are added" in str(standard_form(variants[name]))) == is_added
