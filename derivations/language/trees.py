@@ -98,20 +98,19 @@ class Shape:
         return self.at(*indices)
 
 
-def uses(tree: Tree) -> Iterator[tuple[str, Shape]]:
-    """Each occurrence of a name, apart from indices and sizes."""
+@lru_cache(maxsize=32768)
+def uses(tree: Tree) -> tuple[tuple[str, Shape], ...]:
+    """Each way in which a name occurs, apart from indices and sizes."""
+    own: list[tuple[str, Shape]] = []
     parts = [part for place, part in enumerate(tree.args) if part.args or place not in index_places(tree)]
     match tree:
         case Item(family):
-            yield family.name, Shape(family, tuple(map(size_of, tree.indices)))
-            parts = parts[1:]
+            own, parts = [(family.name, Shape(family, tuple(map(size_of, tree.indices))))], parts[1:]
         case t.Semidefinite(family, size):
-            yield family.name, Shape(family, (size, size))
-            parts = []
+            own, parts = [(family.name, Shape(family, (size, size)))], []
         case Symbol() if tree != t.COUNT and not isinstance(tree, t.Size):
-            yield tree.name, Shape(tree)
-    for part in parts:
-        yield from uses(part)
+            own = [(tree.name, Shape(tree))]
+    return tuple(dict.fromkeys([*own, *(use for part in parts for use in uses(part))]))
 
 
 def shapes(*trees: Tree) -> dict[str, Shape]:

@@ -48,14 +48,17 @@ class Budget:
 
     def __init__(self, seconds: float) -> None:
         self._end, self._last_moment = _cpu_seconds() + seconds, time.monotonic() + PATIENCE * (seconds + 1)
+        self._safe_until = 0.0  # CPU time is slow to read, and passes no faster than the clock
 
     @property
     def seconds_left(self) -> float:
         return min(self._end - _cpu_seconds(), self._last_moment - time.monotonic())
 
     def check(self) -> None:
-        if self.seconds_left <= 0:
-            raise OutOfTime("the time limit was reached")
+        if (now := time.monotonic()) >= self._safe_until:
+            if (left := self.seconds_left) <= 0:
+                raise OutOfTime("the time limit was reached")
+            self._safe_until = now + min(left, 0.01)
 
 
 class Answer(NamedTuple):

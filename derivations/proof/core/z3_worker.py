@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from typing import Any
 
 GRACE = 0.5  # CPU seconds for z3 to notice an interruption
+_SETTLED: list[Any] = []  # the context of the last linear question, if that was answered
 
 
 @contextmanager
@@ -45,13 +46,15 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     # Lemmas about products cope with many unknowns; nlsat is complete, but only for few.
     tactics = ["smt"] if request["linear"] else ["qfnra-nlsat", "smt"] if request["model"] else ["smt", "qfnra-nlsat"]
     for tactic in tactics:
-        context = z3.Context()  # a new one each time, so that no answer depends on earlier questions
+        # In a new context, no search depends on earlier questions. A linear one is too short to be worth making one.
+        context = _SETTLED.pop() if request["linear"] and _SETTLED else z3.Context()
         solver = z3.Then("simplify", "propagate-values", "solve-eqs", tactic, ctx=context).solver()
         solver.set(rlimit=request["effort"])
         solver.from_string(request["script"])
         with limited(context, request["seconds"] / 2):
             status = str(solver.check())
         if status != "unknown":
+            _SETTLED[:] = [context] if request["linear"] else _SETTLED
             break
     values: dict[str, Any] = {}
     if status == "sat" and request["model"]:

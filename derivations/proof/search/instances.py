@@ -46,6 +46,8 @@ def _meeting(hypotheses: tuple[Tree, ...]) -> list[Instance]:
         draws = (_completed(hypotheses, {}, {}, seed) for seed in range(_DRAWS))
         if found := [each for each in draws if each.confirms(hypotheses, None)][:2]:
             return found
+    if any(isinstance(part, t.Compare) and part.op == "==" and part.has(t.Exp) for part in parts):
+        return []  # z3's numbers would not meet it; the instance that the proof itself needs is tried
     with suppress(TooLarge, OutOfTime):
         if solved := with_data(hypotheses, _completed(hypotheses, {}, {"p": 1}, 1), Budget(_SECONDS)):
             return [solved]
