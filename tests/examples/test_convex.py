@@ -79,6 +79,17 @@ def test_a_tangent_is_proved_under_a_weight_that_is_a_quotient():
     assert Claim(f"{premises} and C/g > 0 => {share} < 0", ["C > 0", "g > 0"]).check().status == "refuted"
 
 
+def test_a_variable_under_a_log_comes_back_from_the_dual():
+    assert solve(dual(Problem(minimize="a - 2*log(a)", over="a", subject_to="a > 0")))["a"] == pytest.approx(
+        2, abs=1e-4
+    )
+
+
+def test_a_root_that_grows_without_limit_has_no_optimum():
+    with pytest.raises(svmnum.SvmError, match="no optimum"):
+        solve(Problem(maximize="sqrt(a)", over="a", subject_to="a >= 1"))
+
+
 def test_group_lasso_has_a_norm_bound_for_each_group():
     bound = "√(Σ_{d: g⁽ᵈ⁾ = k} (Σᵢ α⁽ⁱ⁾ x⁽ⁱ⁾[d])²) ≤ C  ∀k"
     assert bound in str(dual_of("group lasso").problem)
@@ -96,11 +107,13 @@ def test_the_blocks_say_which_rows_are_cones():
     [
         (risk(f"C*sum({HINGE}) - norm(w)"), "norm.w. is convex, but stands where a concave"),
         (risk(f"{PENALTY} - C*sum({LOGISTIC})"), "is convex, but stands where a concave"),
-        (risk(f"{PENALTY} + sum(log(1 + {M}**2))"), "is concave, but stands where a convex"),
+        (risk(f"{PENALTY} + sum(log({M}))"), "is concave, but stands where a convex"),
         (risk(f"sum({HINGE})", subject_to="norm(w)**2 >= 1"), "is convex, but stands where a concave"),
         (risk(f"sum({HINGE}) + r*norm(w)"), "the sign of r is not known"),
         (risk(f"{PENALTY} + sum(log(exp({M}) - 1))"), "needs -1 >= 0"),
         (Problem(minimize="sum(a[i]*log(a[i]))", over="a", subject_to="a[i] >= 1"), "is xlogx"),
+        # Both factors may be negative.
+        (Problem(maximize="log(a*b*exp(a))", over="a, b", subject_to=["-5 <= a <= 2", "-5 <= b <= 2"]), "a.b.exp"),
         # The cone keeps only some of the a[i] positive.
         (
             Problem(minimize="sum(a[i]) - s", over="a, s", subject_to=["c[i] > 0 => exp(s) <= a[i]", "a[i] > 0"]),

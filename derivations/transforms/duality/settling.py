@@ -75,7 +75,10 @@ def _candidates(lagrangian: Lagrangian, slacks: Collection[str]) -> Iterator[tup
     """Only where the variable can be had back without its derivative: it is a slack, or a whole side of the cone."""
     for pairing in lagrangian.pairings:
         own = (name for name in lagrangian.variables if mentions(pairing.limit, [name]))
-        yield from ((name, pairing, pairing.bound) for name in own if name in slacks or is_bare(pairing.limit, name))
+        # A slack that stands for the log of a variable is had back from that variable, and not the other way round.
+        is_log = isinstance(pairing, ExpPairing) and any(is_bare(pairing.function.args[-1], name) for name in slacks)
+        whole = (name for name in own if name in slacks or (is_bare(pairing.limit, name) and not is_log))
+        yield from ((name, pairing, pairing.bound) for name in whole)
     exponents = {each.operands[0].name for each in lagrangian.pairings if isinstance(each, ExpPairing)}
     for pairing in reversed(lagrangian.pairings):
         for each, name in ((each, name) for each in pairing.operands for name in lagrangian.variables):

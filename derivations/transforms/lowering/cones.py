@@ -174,7 +174,7 @@ class Epigraphs:
         if not self._slacks.moves(term) or not self._has_sign(weight, "<=", place):
             raise place.refusal(term, f"needs {weight} >= 0; if that holds, state it in given=")
         reason = "is convex, but stands where a concave term is needed"
-        if isinstance(term, t.Pow) and isinstance(term.base, Symbol):
+        if isinstance(term, t.Pow) and isinstance(term.base, Symbol) and place.kink is None:
             reason += f". If {term.base} is a radius, write a plain variable such as {term.base}2 for every {term}"
         raise place.refusal(term, reason)
 

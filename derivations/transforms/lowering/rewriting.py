@@ -76,7 +76,7 @@ class Lowering:
         (left, op, right), (low, high) = (comparison.left, comparison.op, comparison.right), low_and_high(comparison)
         if self._cones and cone_parts(comparison, self.slacks.variables):
             return comparison
-        if self._cones and self._cones.takes(low) and not (isinstance(low, t.Log) and logs_apart(low, self._moves)):
+        if self._cones and self._cones.takes(low) and logs_apart(low, place, self.slacks) is None:
             return self._cones.at_most(low, self._bound(high, place.within(high).times(-1)), place)
         place = place.times(1 if op == "<=" else -1)
         if self._has_kink(left):
@@ -184,7 +184,7 @@ class Lowering:
                 return noted(self._slack(tree, kink, place), tree, place)
             case _ if self._cones and (product := self._cones.with_weight_outside(tree, place)):
                 return noted(self._bound(product, place), tree, place)
-            case t.Log() if self._cones and (apart := logs_apart(tree, self._moves)) is not None:
+            case t.Log() if self._cones and (apart := logs_apart(tree, place, self.slacks)) is not None:
                 self.slacks.identity(tree, apart, place)
                 return noted(self._bound(apart, place), tree, place)
             case _ if self._cones and (self._cones.takes(tree) or (place.side < 0 and undoing(tree))):
@@ -193,9 +193,10 @@ class Lowering:
                 require_domains(tree, place, self.slacks)
                 return noted(self._bound(meaning(tree), place), tree, place)
         if self._cones and self._has_kink(tree):
-            if (atom := atom_of(tree)) and atom[0].curvature:
+            if (atom := atom_of(tree)) and atom[0].curvature and max(map(self._degree, atom[1])) <= 1:
                 place.require(tree, atom[0].curvature)
-            shape, advice = "convex" if place.side > 0 else "concave", "; a*log(a) is xlogx(a)" * tree.has(t.Log)
+            shape = "convex" if place.side > 0 else "concave"
+            advice = "; a*log(a) is xlogx(a)" * (isinstance(tree, t.Mul) and tree.has(t.Log))
             reason = f"is not {shape}, or is not built from the known functions so that this shows{advice}"
             raise place.refusal(tree, reason)
         raise place.refusal(tree, f"is not {'quadratic' if place.may_be_quadratic else 'linear'} in the variables")

@@ -105,6 +105,8 @@ class Judge:
         primal, dual = square + qp.q @ x + qp.constant, qp.constant - square - qp.h @ z - qp.b @ y
         terms = abs(square) + np.abs(qp.q) @ np.abs(x) + np.abs(qp.h) @ np.abs(z) + np.abs(qp.b) @ np.abs(y)
         terms += abs(qp.constant)
+        if qp.cones:  # within a cone, multipliers times slacks have both signs
+            terms += np.abs(z) @ (np.abs(slack) * qp.cones.is_curved)
         # A factored block is rounded before it is squared: θ = X'α is off by EPS |X|'|α|, and that times θ counts.
         for r, c, part, bound in self.factored:
             inner = np.abs(part.right.T @ x[qp.P.columns[c].span])
