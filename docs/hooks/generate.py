@@ -22,6 +22,7 @@ from mkdocs.structure.pages import Page
 from svmnum.typeset import mathml
 
 _DIRECTIVE = re.compile(r"^\{\{ (.+) \}\}$", re.MULTILINE)
+_FORMULA, _PLACE = re.compile('<div class="formula.*?</div>', re.DOTALL), '<div class="formula"></div>'
 _DIRECTIVES: dict[str, Callable[..., str]] = {
     "entry": statements.entry,
     "problem": statements.problem,
@@ -58,7 +59,15 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
             raise PluginError(f"{page.file.src_uri} has the unknown directive {name}")
         return _DIRECTIVES[name](*arguments)
 
-    return _DIRECTIVE.sub(fill, markdown)
+    # MkDocs parses a page's HTML three times, so the formulas, which are most of it, stay out until the end.
+    filled = _DIRECTIVE.sub(fill, markdown)
+    page.meta["formulas"] = _FORMULA.findall(filled)
+    return _FORMULA.sub(_PLACE, filled)
+
+
+def on_post_page(output: str, page: Page, config: MkDocsConfig) -> str:
+    first, *rest = output.split(_PLACE)
+    return first + "".join(formula + after for formula, after in zip(page.meta["formulas"], rest, strict=True))
 
 
 @event_priority(-50)  # after the search plugin has written its index

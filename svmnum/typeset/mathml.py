@@ -18,7 +18,7 @@ from derivations.proof.verdict import Verdict
 from svmnum.typeset.wrapping import Nested, nested
 
 _CONVERTER = LatexToMathML()
-_RAISED_BRACKET = re.compile(r"\\bigg?r(\)|\\\||\\rangle)(?= *[_^])")  # Chromium lowers it, unless it is in a group
+_RAISED_BRACKET = re.compile(r"\\bigg?r(\)|\\\||\\rangle)(?= *[_^])")  # Chromium would lower it under its exponent
 _PLAIN = {r"\right)": ("(", ")"), r"\right\rangle": (r"\langle ", r"\rangle ")}
 _PLAIN |= {r"\right\|": (r"\lVert ", r"\rVert "), r"\right|": (r"\lvert ", r"\rvert ")}
 
@@ -37,7 +37,7 @@ def _grouped(latex: Nested) -> str:
     """Boxes within boxes. A browser breaks a line between the outermost, and enters one only if it is too wide."""
     if isinstance(latex, list):
         return "".join(f"<span>{_grouped(each)}</span>" for each in latex)
-    latex = _RAISED_BRACKET.sub(r"{\g<0>}", latex)
+    latex = _RAISED_BRACKET.sub(r"\g<0>\\!{\\vphantom{|}}", latex)
     # An empty group keeps the spacing of an operator at a cut.
     opening = "{}" * (not re.match(r"-[^ ]", latex))
     return _CONVERTER.convert_with_local_state(rf"\displaystyle {opening}{_unstretched(latex)}{{}}", displaystyle=False)
