@@ -24,6 +24,7 @@ from derivations.language.terms import Tree
 from derivations.language.trees import free_indices, shapes
 from derivations.proof.algebra.signs import all_of
 
+_WORDS = "words may say when it is meant to"
 _KKT = "the KKT conditions"
 
 
@@ -352,23 +353,29 @@ class Chains:
 
     def _refuted(self, placed: Placed, tree: Tree, outcome: Tried) -> Ruling:
         knowledge, is_derived = self._knowledge, self.premises.is_used
-        has_multiplier = bool(shapes(tree).keys() & knowledge.multiplier_names)
-        is_plain = is_short(tree, knowledge) or not has_multiplier
-        is_loose = not knowledge.setup.multipliers or not shapes(tree).keys() & knowledge.lexicon.unknowns
-        is_loose = is_loose or bool(signs_in(tree) & {"<", ">", "!="}) or (ANY_POINT in shapes(tree) and is_plain)
-        is_loose = is_loose or _is_set_of_points(tree)
-        is_in_prose = (placed.equations.words and not has_multiplier) or (not placed.is_display and is_plain)
-        doubt = "words may say when it is meant to" if not is_derived and (is_loose or is_in_prose) else ""
-        doubt = "it may be an assignment" if _is_update(tree) else doubt or self._of_example(placed, tree)
+        is_loose = not is_derived and self._may_need_words(placed, tree)
+        doubt = _WORDS if is_loose else self._of_example(placed, tree)
+        doubt = "it may be an assignment" if _is_update(tree) else doubt
         zeroed = [knowledge.setup.zeroed[name] for name in self.premises.variables[-1:] if is_derived]
         right = None if doubt else mended(tree, outcome)
         if placed.is_qualified and right is None and not (is_derived or self._subject(tree)):
-            doubt = doubt or "words may say when it is meant to"
+            doubt = doubt or _WORDS
         right = next((each for each in (right, *zeroed, self._solved(tree)) if each is not None), None)
         why = "it does not follow from what stands before it" if is_derived else f"it does not follow from {_KKT}"
         return wrong(
             knowledge, tree, outcome, why, None if right is None else pretty_statement(right), self._doubt() or doubt
         )
+
+    def _may_need_words(self, placed: Placed, tree: Tree) -> bool:
+        """Whether it has a form that is seldom meant to hold at each optimum, or is a plain one among prose."""
+        knowledge, names = self._knowledge, shapes(tree).keys()
+        has_multiplier = bool(names & knowledge.multiplier_names)
+        is_plain = is_short(tree, knowledge) or not has_multiplier
+        if not knowledge.setup.multipliers or not names & knowledge.lexicon.unknowns or _is_set_of_points(tree):
+            return True
+        if signs_in(tree) & {"<", ">", "!="} or (placed.equations.words and not has_multiplier):
+            return True
+        return is_plain and (ANY_POINT in names or not placed.is_display)
 
     def _solved(self, tree: Tree) -> Tree | None:
         multipliers = self._knowledge.setup.multipliers

@@ -9,7 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from derivations.documents.chains import Chains, Placed, Premises, derivative_in
+from derivations.documents.chains import Chains, Placed, Premises
+from derivations.documents.constraints import Sequel
 from derivations.documents.defining import naming_in, primal_of
 from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge
@@ -24,8 +25,6 @@ from derivations.language.latex.names import factors, stem
 from derivations.language.latex.ranges import sides
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Located, Refusal
-from derivations.language.latex.variables import PARAMETERS
-from derivations.language.latex.vocabulary import ROW_COUNTS
 from derivations.language.naming import written_in
 from derivations.proof.core.polynomial import TooLarge
 
@@ -147,11 +146,8 @@ class Checker:
     def _problem(self, posed: Posing, is_last: bool) -> Iterator[Ruled]:
         knowledge, setup = self._knowledge, self._knowledge.setup
         if is_last:
-            letters = {token.text for token in posed.tokens if token.kind == "NAME"}
-            has_own = any(token.kind == "ST" for token in posed.tokens)
-            posed, taken = self._around.with_constraints(
-                posed, self._place, lambda *more: self._is_constraint(letters, has_own, *more)
-            )
+            sequel = Sequel(self._around, knowledge, posed)
+            posed, taken = self._around.with_constraints(posed, self._place, sequel.is_constraint)
             self._taken.update(taken)
         if not self._is_display and not any(each.kind in ("ST", "OPEN", "FRAC") for each in posed.tokens[6:]):
             return  # a mention, such as max W
@@ -162,37 +158,6 @@ class Checker:
                 setup.doubt = f"the problem in line {line} is not read"
             knowledge.setup.place = setup.place if knowledge.setup is setup else self._place + 1
             yield ruled._replace(start=min(token.start for token in posed.tokens))
-
-    def _is_constraint(self, letters: set[str], has_own: bool, place: int, is_announced: bool, goes_on: bool) -> bool:
-        """Whether an excerpt goes on a problem that has these letters."""
-        found, excerpt = self._around.plain(place), self._around.excerpts[place]
-        nodes = [each.node for each in found if isinstance(each, Equations) and not (each.arrow or each.goes_on)]
-        if len(nodes) < len(found) or not all(self._may_constrain(node, letters) for node in nodes):
-            return False
-        if not nodes:  # only a range
-            return goes_on or has_own
-        signs = {sign for node in nodes for sign in sides(node)[1]}
-        own = {part.text for node in nodes for part in node.walk() if part.kind == "NAME"} - {*"ijknmNlxy", "ell"}
-        if not own & letters:
-            return False
-        is_brief = len(excerpt.before.split()) <= 3 and not re.search(r"\w{3}\.", excerpt.before)
-        is_weak, primals = signs <= {"<=", ">=", "==", "in", "⪰", "⪯"}, self._knowledge.setup.primals
-        variables = {stem(name) for stage in primals for name in stage.problem.variables}
-        if primals and not variables & set(map(stem, letters | own)):  # all that is said of a dual's variables alone
-            is_near = is_brief or goes_on or not has_own
-            return is_weak and (is_announced or (is_near and all(map(_has_constant_side, nodes))))
-        if is_announced:
-            return not goes_on or (is_brief and is_weak)
-        is_bound = is_weak and bool(signs & {"<=", ">="})
-        return is_bound and (not has_own or (is_brief and own <= letters | {"C"}))
-
-    def _may_constrain(self, node: Phrase, letters: set[str]) -> bool:
-        """A derivative does not, nor what defines a function, a matrix or a new name."""
-        if node.kind != "comparison" or derivative_in(node):
-            return False
-        found = naming_in(self._knowledge, node)
-        is_matrix = found is not None and found.name[0].isupper() and bool(found.names)
-        return not found or not (is_matrix or found.definition.parameters or stem(found.name) not in map(stem, letters))
 
     def _look_ahead(self, place: int, letters: set[str], is_problem: bool) -> None:
         """What a "where" after a formula says of its names holds for it already."""
@@ -210,26 +175,18 @@ class Checker:
                         hypothesis(self._knowledge, each, is_display=False)
 
     def _equations(self, found: Equations, siblings: Sequence[Stating]) -> Iterator[Ruled]:
-        chains, (operands, signs) = self._chains, sides(found.node)
+        chains, signs = self._chains, sides(found.node)[1]
         others = [each for each in siblings if isinstance(each, Equations)]
-        is_claim = any(sides(each)[1] for each in (found.node, *found.node.parts))
+        is_whole = _is_one_condition(found)
         if found.arrow:
             chains.premises.is_used = True
-        elif not found.goes_on and is_claim and (found.is_first or (found.words and chains.premises.is_used)):
+        elif (signs or is_whole) and _starts_thought(found, chains.premises):
             chains.premises = Premises()
-        beside = [each for each in others if each.row == found.row and each.words]
-        before, after = self._around.beside(self._place)
-        doubts = self._around.is_qualified(self._place), self._around.has_numbers(self._place)
-        placed = Placed(
-            found, self._place, self._line(found.start), self._is_display, before, [*beside, *after], *doubts
-        )
-        is_logic = is_claim and found.node.kind in ("disjunction", "conjunction")
-        is_bounds = len(signs) == 2 and "==" not in signs and operands[1].base.kind == "NAME" and not found.goes_on
+        placed = self._placed(found, others)
         # What stands beside a link of a chain is a reason for it, and the next row goes on from the link.
-        later = [each for each in others if each.row > found.row]
-        goes_further = bool(later) and later[0].goes_on
-        kept = chains.thread if goes_further and not (found.is_first or found.arrow) and chains.thread else None
-        if "in" in signs or is_logic or is_bounds:
+        goes_further = next((each.goes_on for each in others if each.row > found.row), False)
+        kept = chains.thread if goes_further and not (found.is_first or found.arrow) else None
+        if is_whole:
             yield from self._guarded(found, found.start, lambda: self._alone(placed))
         elif signs:
             yield from self._links(placed, goes_further)
@@ -237,6 +194,13 @@ class Checker:
             yield from self._guarded(found, found.start, lambda: self._linker.term(placed))
         if kept and (found.words or kept.length > 1 or kept.is_of_lagrangian):
             chains.thread = kept
+
+    def _placed(self, found: Equations, others: Sequence[Equations]) -> Placed:
+        around, place = self._around, self._place
+        before, after = around.beside(place)
+        beside = [*(each for each in others if each.row == found.row and each.words), *after]
+        doubts = around.is_qualified(place), around.has_numbers(place)
+        return Placed(found, place, self._line(found.start), self._is_display, before, beside, *doubts)
 
     def _alone(self, placed: Placed) -> Ruling | None:
         is_taken, ruling = hypothesis(self._knowledge, placed.equations, placed.is_display)
@@ -262,11 +226,16 @@ class Checker:
             self._knowledge.setup.domains[chains.thread.name] = domain
 
 
-def _has_constant_side(node: Phrase) -> bool:
-    """Whether it is a bound, or sets something to a number or to parameters, as a dual's constraints do."""
-    operands, signs = sides(node)
-    names = ({part.text for part in side.walk() if part.kind == "NAME"} for side in operands)
-    return signs != ["=="] or any(each <= {*PARAMETERS, *ROW_COUNTS} for each in names)
+def _is_one_condition(found: Equations) -> bool:
+    """A set, two bounds or logic, which is no chain of links."""
+    operands, signs = sides(found.node)
+    is_logic = found.node.kind in ("disjunction", "conjunction") and any(sides(each)[1] for each in found.node.parts)
+    is_bounds = len(signs) == 2 and "==" not in signs and operands[1].base.kind == "NAME" and not found.goes_on
+    return "in" in signs or is_logic or is_bounds
+
+
+def _starts_thought(found: Equations, premises: Premises) -> bool:
+    return not found.goes_on and (found.is_first or (found.words and premises.is_used))
 
 
 def _finite(operand: Phrase) -> tuple[Phrase, Sequence[Phrase]]:

@@ -11,7 +11,8 @@ from derivations.language.latex.layout import Passage, entries, pieces
 from derivations.language.latex.lexicon import Lexicon
 from derivations.language.latex.names import factors
 from derivations.language.latex.ranges import Ranges, comparison, is_range, read_ranges, sides
-from derivations.language.latex.sections import both_stars, picks_class, spread
+from derivations.language.latex.sections import picks_class
+from derivations.language.latex.spreading import both_stars, spread
 from derivations.language.latex.syntax import Phrase, parse
 from derivations.language.latex.tokens import Gap, Refusal, Token
 

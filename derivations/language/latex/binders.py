@@ -11,6 +11,8 @@ from derivations.language.latex.ranges import Ranges, count_of, is_range, read_r
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
 
+_SAY_INDEX = r"say which index this runs over, as in \sum_{i=1}^n"
+
 
 def bind(reader: Resolving, node: Phrase, scope: Bindings) -> tuple[tuple[IndexUse, ...], Bindings, list[Meaning]]:
     """The indices that the scripts of `node` bind, the scope in which they hold, and the guards."""
@@ -47,7 +49,7 @@ def _bound(
         if len(letters) > 1 and scope.free is not None:
             raise Refusal(f"say which indices this runs over, as in {', '.join(letters)}: ...", ranges.guards[0])
     if not letters or any(letter not in letters for letter, _ in ranges.counts):
-        raise Refusal(r"say which index this runs over, as in \sum_{i=1}^n", place)
+        raise Refusal(_SAY_INDEX, place)
     binds = tuple(IndexUse(each, place, [end for of, end in ranges.counts if of == each]) for each in letters)
     bound = {index.letter: Meaning("index", place, index=index) for index in binds}
     inner = replace(scope, indices={**scope.indices, **bound})
@@ -66,21 +68,29 @@ def binder(reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings
         binds, inner, guards = bind(reader, node, scope)
         body = _nested(reader, rest, inner, node)
     else:
-        found: dict[str, Meaning] = {}
-        body, guards = _nested(reader, rest, replace(scope, free=found), node), []
-        binds = tuple(term.index for term in found.values() if term.index)
-        # Outside any constraint or other sum, one sign can only mean all indices, unless some are picked elsewhere.
-        is_alone = node.matches("OPERATOR", "sum") and not (scope.indices or reader.has_guards)
-        fits = len(binds) == signs or (is_alone and scope.free is None and len(binds) > signs)
-        if not fits or [script.kind for script in node.scripts] not in ([], ["SUP"]):
-            raise Refusal(r"say which index this runs over, as in \sum_{i=1}^n", node)
-        for script in node.scripts:
-            binds[0].counts.append(count_of(replace(script, kind="NUMBER", text="1"), sole(script)))
+        (binds, body), guards = _unsaid(reader, node, rest, scope, signs), []
     if guards and len(binds) > 1 and node.base.text != "sum":
         raise Refusal(f"write one \\{node.base.text} for each index", node)
     if taken := [index.letter for index in binds if index.letter in reader.variables and index not in body.free]:
         raise Refusal(f"{taken[0]} is a variable; inside a formula, min and max run over indices only", node)
     return Meaning("binder", node, node.base.text, (body, *guards), ("Σ",) * node.base.is_sigma, binds)
+
+
+def _unsaid(
+    reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings, signs: int
+) -> tuple[tuple[IndexUse, ...], Meaning]:
+    """The indices and the body of bare signs, which bind what is free after them."""
+    found: dict[str, Meaning] = {}
+    body = _nested(reader, items, replace(scope, free=found), node)
+    binds = tuple(term.index for term in found.values() if term.index)
+    # Outside any constraint or other sum, one sign can only mean all indices, unless some are picked elsewhere.
+    is_alone = node.matches("OPERATOR", "sum") and not (scope.indices or reader.has_guards)
+    fits = len(binds) == signs or (is_alone and scope.free is None and len(binds) > signs)
+    if not fits or [script.kind for script in node.scripts] not in ([], ["SUP"]):
+        raise Refusal(_SAY_INDEX, node)
+    for script in node.scripts:
+        binds[0].counts.append(count_of(replace(script, kind="NUMBER", text="1"), sole(script)))
+    return binds, body
 
 
 def _nested(reader: Resolving, items: list[Phrase], scope: Bindings, place: Phrase) -> Meaning:

@@ -125,6 +125,11 @@ def sole(bracket: Phrase) -> Phrase:
     return bracket.parts[0]
 
 
+def bracket_in(items: Sequence[Phrase]) -> Phrase | None:
+    """The first of the factors that are still to come, if it could hold arguments."""
+    return items[0] if items and items[0].base.matches("bracket", "()", "[]", "{}") else None
+
+
 def undefined(name: str, place: Phrase) -> Refusal:
     advice = r"define it, as in \text{where } f(x) = w^T x + b, or write \cdot for a product"
     return Refusal(f"{name} stands before a bracket, but no such function is defined; {advice}", place)

@@ -118,7 +118,7 @@ def _lists_entries(tokens: list[Token]) -> bool:
 def _environments(tokens: list[Token]) -> list[Token]:
     """Cases that stand for a value become a bracket. Any other environment only lays out rows."""
     result: list[Token] = []
-    opened: list[tuple[Token, bool, bool]] = []
+    opened: list[tuple[Token, bool]] = []
     gap, skip_brace = Gap.NONE, False
     for position, token in enumerate(tokens):
         token, gap = replace(token, gap=max(gap, token.gap)), Gap.NONE
@@ -130,10 +130,9 @@ def _environments(tokens: list[Token]) -> list[Token]:
             has_brace = bool(result) and result[-1].matches("OPEN", "{")
             if has_brace:
                 token = replace(token, gap=result.pop().gap)
-            is_inside = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in result) > 0
-            follows_formula = is_inside or (bool(result) and result[-1].kind not in _SEPARATORS)
-            is_value = follows_formula and (has_brace or "cases" in token.text) and _starts_with_value(tokens, position)
-            opened.append((token, is_value, has_brace))
+            is_value = (has_brace or "cases" in token.text) and _is_midway(result)
+            is_value = is_value and _starts_with_value(tokens, position)
+            opened.append((token, is_value))
             if is_value:
                 result.append(replace(token, kind="OPEN", text="cases"))
             elif token.text != "subarray":
@@ -154,6 +153,12 @@ def _environments(tokens: list[Token]) -> list[Token]:
     return result
 
 
+def _is_midway(tokens: list[Token]) -> bool:
+    """Whether a formula has begun, and not ended."""
+    is_inside = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in tokens) > 0
+    return is_inside or (bool(tokens) and tokens[-1].kind not in _SEPARATORS)
+
+
 def _starts_with_value(tokens: list[Token], begin: int) -> bool:
     """Whether the first row is a value and then its condition, rather than a constraint."""
     depth = 0
@@ -171,32 +176,12 @@ def _matched(tokens: list[Token]) -> list[Token]:
     opened: list[int] = []
     position = 0
     while position < len(tokens):
-        token, position = tokens[position], position + 1
         inner = result[opened[-1]].text if opened else ""
-        after_value = bool(result) and result[-1].ends_value
-        if token.kind == "BAR":
-            after = tokens[position] if position < len(tokens) else token
-            is_double = token.text == "|" and after is not token and after.matches("BAR", "|")
-            if (
-                is_double
-                and not (after_value and inner == "|")
-                and (after.gap is Gap.NONE or (after_value and inner == "‖") or not _is_nested(tokens, position))
-            ):
-                token, position = replace(token, text="‖", end=after.end), position + 1
-            token = replace(token, kind="CLOSE" if after_value and inner == token.text else "OPEN")
-        elif token.matches("RELATION", "<") and _opens_inner_product(tokens[position : position + 40]):
-            token = replace(token, kind="OPEN")
-        elif token.matches("RELATION", ">") and inner == "<":
-            token = replace(token, kind="CLOSE", text="⟩")
+        token, position = _faced(tokens, position, inner, after_value=bool(result) and result[-1].ends_value)
         if token.kind == "CLOSE":
-            if inner == "|" and token.text != "|":
-                _such_that(result, opened.pop())
-                inner = result[opened[-1]].text if opened else ""
-            if not opened or token.text not in _CLOSERS.get(inner, (inner,)):
-                raise Refusal("this bracket closes none that is open", token)
-            opened.pop()
+            _close(result, opened, token)
         elif inner in ("cases", "arg") and token.kind not in ("SUB", "SUP"):
-            token = _in_rows(result, token, inner, opened[-1])
+            _part_rows(result, token, inner, opened[-1])
         result.append(token)
         if token.kind == "OPEN":
             opened.append(len(result) - 1)
@@ -207,10 +192,35 @@ def _matched(tokens: list[Token]) -> list[Token]:
     return result
 
 
-def _is_nested(tokens: list[Token], position: int) -> bool:
-    """Whether `| |` opens two bars, as in | |a| - b |, and is not a norm typed with a space."""
+def _faced(tokens: list[Token], position: int, inner: str, after_value: bool) -> tuple[Token, int]:
+    """The next token, as an opener or a closer if it is a bar or an angle, and the position after it."""
+    token, position = tokens[position], position + 1
+    closable = inner if after_value else ""
+    if token.kind == "BAR":
+        if token.text == "|" and closable != "|" and _doubles_bar(tokens, position, closable):
+            token, position = replace(token, text="‖", end=tokens[position].end), position + 1
+        token = replace(token, kind="CLOSE" if closable == token.text else "OPEN")
+    elif token.matches("RELATION", "<") and _opens_inner_product(tokens[position : position + 40]):
+        token = replace(token, kind="OPEN")
+    elif token.matches("RELATION", ">") and inner == "<":
+        token = replace(token, kind="CLOSE", text="⟩")
+    return token, position
+
+
+def _close(result: list[Token], opened: list[int], closer: Token) -> None:
+    if opened and result[opened[-1]].text == "|" != closer.text:
+        _such_that(result, opened.pop())
+    inner = result[opened.pop()].text if opened else None
+    if inner is None or closer.text not in _CLOSERS.get(inner, (inner,)):
+        raise Refusal("this bracket closes none that is open", closer)
+
+
+def _doubles_bar(tokens: list[Token], position: int, closable: str) -> bool:
+    """Whether a second bar makes a norm of the first. With a space, it may open another, as in | |a| - b |."""
+    if position == len(tokens) or not tokens[position].matches("BAR", "|"):
+        return False
     later = [place for place in range(position + 1, len(tokens)) if tokens[place].kind == "BAR"]
-    return len(later) < 2 or later[1] != later[0] + 1
+    return tokens[position].gap is Gap.NONE or closable == "‖" or (len(later) > 1 and later[1] == later[0] + 1)
 
 
 def _such_that(result: list[Token], place: int) -> None:
@@ -234,17 +244,16 @@ def _opens_inner_product(ahead: list[Token]) -> bool:
     return False
 
 
-def _in_rows(result: list[Token], token: Token, inner: str, start: int) -> Token:
+def _part_rows(result: list[Token], token: Token, inner: str, start: int) -> None:
     """Stacked limits are a list. In cases, a row is a value, IF and a condition; NEXT parts the rows."""
     is_first = start == len(result) - 1
     if inner == "arg":
         if token.gap is Gap.ROW and result[-1].ends_value and token.starts_value:
             result.append(replace(token, kind="COMMA"))
-        return token
+        return
     row = next((place for place in range(len(result) - 1, start, -1) if result[place].kind == "NEXT"), start)
     has_condition = any(each.kind in ("IF", "ELSE") for each in (*result[row:], token))
     if token.gap is Gap.ROW and not is_first:
         result.append(replace(token, kind="NEXT", text=""))
     elif token.gap >= Gap.WIDE and not is_first and token.kind != "COMMA" and not has_condition:
         result.append(replace(token, kind="IF", text="if"))
-    return token

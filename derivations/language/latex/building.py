@@ -28,6 +28,7 @@ from derivations.language.terms import Tree
 _LOGIC: dict[str, Callable[..., Tree]] = {"and": t.And, "or": t.Or, "not": t.Not, "=>": sugar.implies}
 _BINDERS = {"sum": t.Sum, "min": t.Smallest, "max": t.Largest, "all": t.ForAll, "any": t.Exists}
 _SAY_VECTOR = r"say which name is a vector, as in \text{where } v \in \mathbb{R}^p"
+_MISFIT = "the shapes of these factors do not fit"
 _TO_SCALAR = r"is an index, a transpose or a norm missing?"
 
 
@@ -260,11 +261,15 @@ class Builder:
                 continue
             if leads_column or (follows_row and (later or "⊙" in term.joints)):
                 self._ranks.want(part, 2)
-            for name in part.names():
-                is_weight = stem(name.text) == "C" and not (follows_row and leads_column)
-                is_between = leads_column or (follows_row and not name.parts)
-                if is_between and self._ranks.may_be_matrix(name) and not is_weight and not _is_within(name, part):
-                    raise _number_or_matrix(name.text + "_i" * bool(name.parts), "a number", name.place)
+            self._refuse_capitals(part, follows_row, leads_column)
+
+    def _refuse_capitals(self, factor: Meaning, follows_row: bool, leads_column: bool) -> None:
+        """One that stands where a matrix could, and has not turned out to be one."""
+        for name in factor.names():
+            is_weight = stem(name.text) == "C" and not (follows_row and leads_column)
+            is_between = leads_column or (follows_row and not name.parts)
+            if is_between and self._ranks.may_be_matrix(name) and not is_weight and not _is_within(name, factor):
+                raise _number_or_matrix(name.text + "_i" * bool(name.parts), "a number", name.place)
 
     def _find_partner(self, term: Meaning, position: int) -> None:
         """In β·xᵢ or w·zᵢ, where only one is known to be a vector, the model and the row both are."""
@@ -280,29 +285,30 @@ class Builder:
     def _multiplied(self, term: Meaning, waiting: Sequence[tuple[int, Shaped]]) -> Shaped:
         later, right = waiting[-1]
         for position, left in reversed(waiting[:-1]):
-            joint, part = term.joints[later - 1], term.parts[later]
-            is_column = len(left.axes) == 1 and not left.is_row
-            if not right.axes and joint != "⊙":
-                right = tensors.scaled([left, right])
-            elif joint == "⊙" and len(left.axes) == len(right.axes) and left.is_row == right.is_row:
-                for axes in zip(left.axes, right.axes, strict=True):
-                    self._sizes.unite(*axes, part.place)
-                right = entrywise(t.Mul, [left, right])
-            elif joint != "⊙" and is_column and right.is_row and _is_score(term.parts[position], part):
-                right = self._contracted(left, right, part)
-            elif joint != "⊙" and is_column and right.is_row:
-                right = tensors.outer(left, right)
-            elif joint == "⊙" or right.is_row or (is_column and right.axes[1:]):
-                advice = "put each side of the sign in brackets" if joint == "⊙" else _TO_SCALAR
-                raise Refusal(f"the shapes of these factors do not fit; {advice}", part.place)
-            else:
-                is_plain = joint == "·" and {term.parts[position].kind, part.kind} <= {"name", "ones"}
-                if is_column and not is_plain:
-                    advice = r"write u^T v for the inner product, or u \odot v for the product entry by entry"
-                    self._over_rows.append((left.axes[0], Refusal(advice, part.place)))
-                right = self._contracted(left, right, part)
+            joint, parts = term.joints[later - 1], (term.parts[position], term.parts[later])
+            right = self._by_entries(left, right, parts[1]) if joint == "⊙" else self._times(left, right, joint, *parts)
             later = position
         return right
+
+    def _by_entries(self, left: Shaped, right: Shaped, part: Meaning) -> Shaped:
+        if len(left.axes) != len(right.axes) or left.is_row != right.is_row:
+            raise Refusal(f"{_MISFIT}; put each side of the sign in brackets", part.place)
+        for axes in zip(left.axes, right.axes, strict=True):
+            self._sizes.unite(*axes, part.place)
+        return entrywise(t.Mul, [left, right])
+
+    def _times(self, left: Shaped, right: Shaped, joint: str, first: Meaning, part: Meaning) -> Shaped:
+        is_column = len(left.axes) == 1 and not left.is_row
+        if not right.axes:
+            return tensors.scaled([left, right])
+        if is_column and right.is_row:
+            return self._contracted(left, right, part) if _is_score(first, part) else tensors.outer(left, right)
+        if right.is_row or (is_column and right.axes[1:]):
+            raise Refusal(f"{_MISFIT}; {_TO_SCALAR}", part.place)
+        if is_column and not (joint == "·" and {first.kind, part.kind} <= {"name", "ones"}):
+            advice = r"write u^T v for the inner product, or u \odot v for the product entry by entry"
+            self._over_rows.append((left.axes[0], Refusal(advice, part.place)))
+        return self._contracted(left, right, part)
 
     def _binder(self, term: Meaning) -> Shaped:
         for index in term.binds:
@@ -378,6 +384,9 @@ class Builder:
             for axis, _ in indices[1:]:
                 self._sizes.unite(indices[0][0], axis, term.place)
             return scalar(lambda s: _chain(t.CompareIndices, [tree(s) for _, tree in indices], term.joints))
+        return self._compare_values(term, is_whole)
+
+    def _compare_values(self, term: Meaning, is_whole: bool) -> Shaped:
         is_equation = set(term.joints) <= {"==", "!="}
         operands = self._alike(term.parts, spreads=not is_equation)
         axes = max((operand.axes for operand in operands), key=len)

@@ -66,26 +66,28 @@ def refuse_lost_bars(formula: Phrase, is_maximised: bool) -> None:
 
 def require_all_cases(conditions: Sequence[Meaning], place: Phrase, are_labels: bool) -> None:
     """Cases with no "otherwise" must compare one thing with bounds, leave no value out, and meet only at the bounds."""
-    refusal = Refusal(r"it is not plain that just one case always applies; make the last \text{otherwise}", place)
-    if any(condition.kind != "compare" for condition in conditions):
-        raise refusal
+    if not all(condition.kind == "compare" for condition in conditions) or not _are_all(conditions, are_labels):
+        raise Refusal(r"it is not plain that just one case always applies; make the last \text{otherwise}", place)
+
+
+def _are_all(conditions: Sequence[Meaning], are_labels: bool) -> bool:
     operands = {outline(part): part for condition in conditions for part in condition.parts}
     values = {key: value for key, part in operands.items() if (value := _constant(part)) is not None}
     unknown = [key for key in operands if key not in values]
     if len(unknown) == 2 and not values:
         values[unknown.pop()] = Fraction(0)
     if len(unknown) != 1 or not values:
-        raise refusal
+        return False
+
+    def holding(value: Fraction) -> int:
+        at = {**values, unknown[0]: value}
+        return sum(_holds(each.joints, [at[outline(part)] for part in each.parts]) for each in conditions)
+
+    if are_labels and unknown[0][:2] == ("name", "y"):
+        return holding(Fraction(-1)) == holding(Fraction(1)) == 1
     bounds = sorted(set(values.values()))
     between = [bounds[0] - 1, *((low + high) / 2 for low, high in pairwise(bounds)), bounds[-1] + 1]
-    subject = operands[unknown[0]]
-    if are_labels and (subject.kind, subject.text) == ("name", "y"):
-        bounds, between = [], [Fraction(-1), Fraction(1)]
-    for value in (*bounds, *between):
-        at = {**values, unknown[0]: value}
-        holding = sum(_holds(each.joints, [at[outline(part)] for part in each.parts]) for each in conditions)
-        if not holding or (holding > 1 and value in between):
-            raise refusal
+    return all(map(holding, bounds)) and {*map(holding, between)} == {1}
 
 
 def _holds(signs: Sequence[str], values: Sequence[Fraction]) -> bool:

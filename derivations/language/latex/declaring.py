@@ -43,23 +43,15 @@ class Declared:
         self.clauses = [left for clause in statement.clauses for left in self._take(clause)]
 
     def _take(self, clause: Sentence) -> list[Sentence]:
-        operands, signs = sides(clause.node)
-        subject, where = operands[0], operands[-1]
-        sets, crosses = factors(where)[::2], [sign.text for sign in factors(where)[1::2]]
-        if signs == ["in"] and subject.matches("bracket", "()") and crosses == ["×"] * (len(subject.entries) - 1):
-            parts = (comparison(member, "in", each) for member, each in zip(subject.entries, sets, strict=False))
-            if len(sets) == len(subject.entries):
-                return [left for part in parts for left in self._take(replace(clause, node=part))]
-        if signs == ["=="] and where.matches("signed", "±") and subject.base.kind == "NAME":
-            signs, where = ["in"], replace(where, kind="bracket", text="{}", parts=(where,))
-        if signs != ["in"] or subject.base.kind not in ("NAME", "WORD"):
+        if parts := _by_member(clause.node):
+            return [left for part in parts for left in self._take(replace(clause, node=part))]
+        (subject, *_), where = sides(clause.node)[0], _set_in(clause.node)
+        if where is None or (reference := self._names.reference(subject)).rest:
             return [clause]
-        reference = self._names.reference(subject)
-        name, is_guarded = reference.name, any(ranges.guards for ranges in clause.ranges)
-        if reference.rest or is_guarded:
+        if any(ranges.guards for ranges in clause.ranges):
             return [clause]
-        sizes = [size for script in where.scripts for part in script.parts for size in factors(part)[::2]]
-        name = "x" if name == "X" and not where.matches("SET", "R") and (reference.indices or sizes[1:]) else name
+        is_data = reference.name == "X" and not where.matches("SET", "R") and (reference.indices or _sizes(where)[1:])
+        name = "x" if is_data else reference.name
         if where.matches("SET", "rows", "features") and subject.kind == "NAME":  # "n is the number of examples"
             self.spaces["x"].append(([name, ""] if where.text == "rows" else ["", name], subject))
             return []
@@ -79,17 +71,21 @@ class Declared:
         if where.base.kind == "bracket" and len(where.scripts) == 1 and where.scripts[0].kind == "SUP":
             self._space(name, subject, where, indices, True)
             where = where.base
-        is_count = where.matches("SET", "N") or [part.text for part in where.walk()] == ["{}", "", "1", "∞"]
-        count = None if is_count else span_of(where)
-        if (is_count and indices) or ((is_count or count) and name in self._variables):
-            raise Refusal("only a count or a class is a whole number; a variable takes real values", where)
-        if is_count or count:
-            self.whole_numbers += [name] * is_count
-            self.lookups |= {name: count} if count else {}
+        if self._takes_whole_number(name, where):
             return []
         are_signs = where.matches("bracket", "{}") and _values(where) == {"-1", "+1"}
         self._labels(name, where, are_signs)
         return [] if name == "y" and are_signs else [comparison(subject, "in", where)]
+
+    def _takes_whole_number(self, name: str, where: Phrase) -> bool:
+        """Notes a count, or a class such as yᵢ ∈ {1, …, K}."""
+        is_count = where.matches("SET", "N") or [part.text for part in where.walk()] == ["{}", "", "1", "∞"]
+        count = None if is_count else span_of(where)
+        if (is_count and self.indices[name]) or ((is_count or count) and name in self._variables):
+            raise Refusal("only a count or a class is a whole number; a variable takes real values", where)
+        self.whole_numbers += [name] * is_count
+        self.lookups |= {name: count} if count else {}
+        return is_count or count is not None
 
     def _labels(self, name: str, where: Phrase, are_signs: bool) -> None:
         if name == "y" and are_signs and self.has_targets:
@@ -116,6 +112,30 @@ class Declared:
             raise Refusal(f"this does not fit what else is known of {name}; {advice}", where)
         self.spaces[name].append((letters, where))
         return conditions
+
+
+def _by_member(node: Phrase) -> list[Phrase]:
+    """(w, b) ∈ ℝᵖ × ℝ as a membership for each name."""
+    (subject, *others), signs = sides(node)
+    if signs != ["in"] or not subject.matches("bracket", "()"):
+        return []
+    sets, crosses = factors(others[0])[::2], [sign.text for sign in factors(others[0])[1::2]]
+    if crosses != ["×"] * (len(subject.entries) - 1) or len(sets) != len(subject.entries):
+        return []
+    return [comparison(member, "in", each) for member, each in zip(subject.entries, sets, strict=True)]
+
+
+def _set_in(node: Phrase) -> Phrase | None:
+    """The set that this puts a name in, also by y = ±1."""
+    operands, signs = sides(node)
+    kind, where = operands[0].base.kind, operands[-1]
+    if signs == ["=="] and where.matches("signed", "±") and kind == "NAME":
+        return replace(where, kind="bracket", text="{}", parts=(where,))
+    return where if signs == ["in"] and kind in ("NAME", "WORD") else None
+
+
+def _sizes(where: Phrase) -> list[Phrase]:
+    return [size for script in where.scripts for part in script.parts for size in factors(part)[::2]]
 
 
 def _is_shape(parts: Sequence[Phrase]) -> bool:

@@ -37,16 +37,22 @@ def written_out(
         arguments = items[0].base.entries if items and items[0].base.matches("bracket", "()", "[]") else []
         if len(arguments) != len(definition.parameters) or scripts or definition.tree is not None:
             raise Refusal(f"{name} is defined with {len(definition.parameters)} argument(s), in brackets", node)
-        for pattern, argument in zip(definition.parameters, arguments, strict=True):
-            if not _match(reader, pattern, argument, scope, bound, parameters):
-                raise Refusal("this does not fit the definition; give each parameter a letter of its own", argument)
-        scripts = items.pop(0).scripts
-        if _uses_whole(definition):
-            parameters["rows"] = ""
+        parameters, scripts = _passed(reader, definition, arguments, scope, bound), items.pop(0).scripts
     term = reader.value(definition.body, Bindings(bound, parameters, None, (*scope.inside, name)))
     if open_:
         term = Meaning("array", node, parts=(term,), binds=tuple(each.index for each in open_ if each.index))
     return reader.scripted(entry_of(term, indices[len(letters) :], node), scripts, scope)
+
+
+def _passed(
+    reader: Resolving, definition: Definition, arguments: _Phrases, scope: Bindings, indices: dict[str, Meaning]
+) -> _Parameters:
+    """What each parameter stands for. One that takes an index is put among the `indices`."""
+    parameters: _Parameters = {"rows": ""} if _uses_whole(definition) else {}
+    for pattern, argument in zip(definition.parameters or (), arguments, strict=True):
+        if not _match(reader, pattern, argument, scope, indices, parameters):
+            raise Refusal("this does not fit the definition; give each parameter a letter of its own", argument)
+    return parameters
 
 
 def _drops_unknowns(reader: Resolving, definition: Definition, items: _Phrases) -> bool:

@@ -123,38 +123,57 @@ def _without_asides(run: _Run) -> Iterator[list[Token]]:
     carried = Gap.NONE
     for position, entry in enumerate(run):
         entry, carried = [replace(entry[0], gap=max(carried, entry[0].gap)), *entry[1:]], Gap.NONE
-        after = run[position + 1][0] if position + 1 < len(run) else None
-        before = run[position - 1][-1] if position else None
-        if entry[0].kind == "SUB" and before and before.kind == "FORALL":
+        before = run[max(position - 2, 0) : position]
+        after = run[position + 1][0] if position + 1 < len(run) else replace(entry[0], gap=Gap.ROW)
+        ends_row = after.gap >= Gap.LINE or after.kind in _SEPARATORS
+        if _kinds([*before[-1:], entry]) == ["FORALL", "SUB"]:
             continue
-        inner = entries(entry[1:-1])
-        kinds = [each[0].kind for each in inner]
-        is_round = entry[0].matches("OPEN", "(")
-        ends_row = after is None or after.gap >= Gap.LINE or after.kind in _SEPARATORS
-        leads = before is not None and before.kind in _SEPARATORS
-        set_apart = leads or (before is not None and entry[0].gap >= Gap.LINE and before.ends_value)
-        is_number = kinds == ["NUMBER"] or (kinds == ["NUMBER", "NAME"] and inner[1][0].text in "abcdef")
-        is_span = {"RELATION", "DOTS"} <= {*kinds} or _has_membership(inner)
-        is_range = (is_span or kinds[:1] in (["FORALL"], ["IF"])) and "COLON" not in kinds
-        if is_round and is_number and ends_row and set_apart:
+        if _kinds(before) == ["FORALL", "SUB"]:
+            yield from entries(entry[1:-1])
+            yield [replace(entry[-1], kind="COMMA" if after.gap is Gap.ROW else "COLON")]
+        elif ends_row and before and _is_number(entry, before[-1][-1]):
             carried = entry[0].gap
-        elif before and before.kind == "SUB" and position > 1 and run[position - 2][0].kind == "FORALL":
-            yield from inner
-            yield [replace(entry[-1], kind="COMMA" if after is None or after.gap is Gap.ROW else "COLON")]
-        elif entry[0].matches("OPEN", "{") and "COLON" in kinds and ends_row and _is_head(run[:position]):
-            colon = kinds.index("COLON")  # min {objective : constraints}
-            yield from [*inner[:colon], [replace(inner[colon][0], kind="ST", text="subject to")], *inner[colon + 1 :]]
-        elif is_round and before and ends_row and (kinds == ["KEY"] or (is_range and (before.ends_value or set_apart))):
-            yield [replace(entry[0], kind="COMMA")]
-            yield from inner
-        elif is_round and kinds[:1] == ["ST"] and ends_row:
-            yield from inner
-        elif is_round and kinds[:1] == ["FORALL"] and is_range:
-            yield [replace(inner[0][0], gap=entry[0].gap)]
-            yield from inner[1:]
-            yield [replace(entry[-1], kind="COLON")]
+        elif entry[0].matches("OPEN", "("):
+            yield from _opened(entry, before[-1][-1] if before else None, ends_row)
+        elif ends_row and entry[0].matches("OPEN", "{") and _is_head(run[:position]):
+            yield from _with_constraints(entry)
         else:
             yield entry
+
+
+def _kinds(run: _Run) -> list[str]:
+    return [entry[0].kind for entry in run]
+
+
+def _is_number(entry: list[Token], before: Token) -> bool:
+    """Whether this is an equation's (1) or (1a), set apart from it."""
+    inner = " ".join(token.text if token.kind == "NAME" else token.kind for token in entry[1:-1])
+    is_apart = before.kind in _SEPARATORS or (entry[0].gap >= Gap.LINE and before.ends_value)
+    return entry[0].matches("OPEN", "(") and is_apart and bool(re.fullmatch("NUMBER( [a-f])?", inner))
+
+
+def _opened(entry: list[Token], before: Token | None, ends_row: bool) -> _Run:
+    """Round brackets go from around a range, a key or constraints."""
+    inner = entries(entry[1:-1])
+    kinds = _kinds(inner)
+    is_span = {"RELATION", "DOTS"} <= {*kinds} or _has_membership(inner)
+    is_range = (is_span or kinds[:1] in (["FORALL"], ["IF"])) and "COLON" not in kinds
+    if before and ends_row and (kinds == ["KEY"] or (is_range and (before.ends_value or before.kind in _SEPARATORS))):
+        return [[replace(entry[0], kind="COMMA")], *inner]
+    if kinds[:1] == ["ST"] and ends_row:
+        return inner
+    if kinds[:1] == ["FORALL"] and is_range:
+        return [[replace(inner[0][0], gap=entry[0].gap)], *inner[1:], [replace(entry[-1], kind="COLON")]]
+    return [entry]
+
+
+def _with_constraints(braces: list[Token]) -> _Run:
+    """In min {objective : constraints}, the colon is "subject to"."""
+    inner = entries(braces[1:-1])
+    if "COLON" not in _kinds(inner):
+        return [braces]
+    colon = _kinds(inner).index("COLON")
+    return [*inner[:colon], [replace(inner[colon][0], kind="ST", text="subject to")], *inner[colon + 1 :]]
 
 
 def _has_membership(run: _Run) -> bool:
@@ -208,28 +227,39 @@ def _rejoined(found: list[Passage]) -> list[Passage]:
 
 
 def _continues(before: Passage, piece: Passage, after: Passage | None) -> bool:
-    first, last = piece.run[0][0], before.run[-1][-1]
-    is_closed = last.ends_value or last.kind == "FACT" or (before.run[-2:-1] and before.run[-2][0].kind == "TO")
-    if not is_closed or (len(before.run) > 2 and _ends_in_operator(before.run)):
-        return True
-    if _is_head(before.run) or not (first.starts_value or first.kind in ("SIGN", "NOT", "GOAL", "FACT")):
+    first = piece.run[0][0]
+    if _is_unfinished(before.run) or not (first.starts_value or first.kind in ("SIGN", "NOT", "GOAL", "FACT")):
         return True
     is_objective = _goal_place(before.run) is not None and not before.lead
     if first.kind != "SIGN":
         # In LaTeX's source, the end of a line is only a space.
         return first.gap is Gap.LINE and not (piece.compares and (before.compares or is_objective))
-    if len(before.run) == 1 and (before.follows("FORALL") or before.follows("COMMA")) and piece.compares:
-        return False
-    if not before.compares or is_objective:
-        return not (is_objective and piece.compares)
-    if piece.compares and first.text == "+":
-        raise Refusal("this could go on from the last constraint or start a new one; end that with a comma", first)
-    following = after.run[0][0] if after and not after.lead and after.compares and not piece.compares else None
-    if following and following.kind == "RELATION" and following.gap is Gap.CELL and first.matches("SIGN", "-"):
-        return False  # the left side of a row that is aligned at its sign
-    if following and following.kind in ("SIGN", "RELATION"):
-        raise Refusal("this could belong to the constraint above or below; end each constraint with a comma", first)
-    return not piece.compares
+    if before.compares and not is_objective:
+        return _goes_on_constraint(piece, after)
+    is_index = len(before.run) == 1 and (before.follows("FORALL") or before.follows("COMMA"))
+    return not (piece.compares and (is_objective or is_index))
+
+
+def _is_unfinished(run: _Run) -> bool:
+    last = run[-1][-1]
+    is_closed = last.ends_value or last.kind == "FACT" or _kinds(run[-2:-1]) == ["TO"]
+    return not is_closed or _is_head(run) or (len(run) > 2 and _ends_in_operator(run))
+
+
+def _goes_on_constraint(piece: Passage, after: Passage | None) -> bool:
+    """For a piece that starts with + or -. The left side of a row that is aligned at its sign starts a new one."""
+    first = piece.run[0][0]
+    if piece.compares:
+        is_new, is_unclear = True, first.text == "+"
+    elif after and not after.lead and after.compares:
+        following = after.run[0][0]
+        is_new = (first.text, following.kind, following.gap) == ("-", "RELATION", Gap.CELL)
+        is_unclear = not is_new and following.kind in ("SIGN", "RELATION")
+    else:
+        return True
+    if is_unclear:
+        raise Refusal("this could go on from the last constraint or start a new one; end each with a comma", first)
+    return not is_new
 
 
 def _ends_in_operator(run: _Run) -> bool:

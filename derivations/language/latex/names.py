@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import Refusal
@@ -37,7 +38,7 @@ def letter_of(node: Phrase) -> str:
 
 def count_name(node: Phrase) -> str:
     """The spelling of a node that could end a range, such as n, n₁, n₊ or n_samples. For any other, nothing."""
-    below = [atom for script in node.scripts if script.kind == "SUB" for atom in _atoms(script)]
+    below = _below(node)
     is_word = [atom.kind for atom in below] == ["WORD"] or (below[2:] and all(atom.kind == "NAME" for atom in below))
     if node.base.kind == "NAME" and len(node.scripts) == 1 and is_word:
         return f"{node.base.text}_{''.join(atom.text for atom in below)}"
@@ -66,36 +67,39 @@ def _atoms(script: Phrase) -> list[Phrase]:
     return atoms if all(atom.base.kind in ("NAME", "WORD", "NUMBER") for atom in atoms) else []
 
 
+def _below(node: Phrase) -> list[Phrase]:
+    return [atom for script in node.scripts if script.kind == "SUB" for atom in _atoms(script)]
+
+
+def _primed_for_sure(named: Sequence[Phrase], formulas: Sequence[Phrase]) -> Iterator[Phrase]:
+    """Those whose prime is no transpose, since no factor follows it."""
+    pairs = (pair for formula in formulas for product in formula.walk() for pair in pairwise(factors(product)))
+    before_factor = {id(factor) for factor, after in pairs if after.base.kind not in ("OPERATOR", "TIMES", "FUNCTION")}
+    primed = (node for node in named if any(script.matches("MARK", "′") for script in node.scripts))
+    return (node for node in primed if id(node) not in before_factor)
+
+
 class Names:
     """What the whole text shows about its names: which letters are indices, and where a prime is no transpose."""
 
     def __init__(self, formulas: Sequence[Phrase], ranged: Iterable[str], known: Collection[str]) -> None:
         named = [node for formula in formulas for node in formula.walk() if node.scripts and node.base.kind == "NAME"]
-        self.formulas, self.letters = formulas, set(ranged)
-        for node in named:
-            self.letters.update(self._plain_indices(node))
-        self._families = {
-            node.base.text
-            for node in named
-            for script in node.scripts
-            if script.kind == "SUB" and any(letter_of(atom) in self.letters for atom in _atoms(script))
-        }
-        before_factor = {
-            id(factor)
-            for formula in formulas
-            for product in formula.walk()
-            for factor, after in zip(factors(product), factors(product)[1:], strict=False)
-            if after.base.kind not in ("OPERATOR", "TIMES", "FUNCTION")
-        }
-        primed = (node for node in named if any(script.matches("MARK", "′") for script in node.scripts))
-        self._primed = {*known, *(self._spelled(node) + "′" for node in primed if id(node) not in before_factor)}
-        self._leading: dict[str, str] = {}
-        placed = [(node.base.text, self._placed(node)) for node in named]
+        self.formulas = formulas
+        self.letters = {*ranged, *(letter for node in named for letter in self._plain_indices(node))}
+        self._families = {node.base.text for node in named if self.letters & {*map(letter_of, _below(node))}}
+        self._primed = {*known, *(self._spelled(node) + "′" for node in _primed_for_sure(named, formulas))}
+        self._leading = self._places_of_rows(named)
+
+    def _places_of_rows(self, named: Sequence[Phrase]) -> dict[str, str]:
+        """The script that holds each letter's first index, as its simplest use shows."""
+        placed = [(node.base.text, where) for node in named if (where := self._placed(node))]
         of_data = (at for base, where in placed if base in "xy" and len(where) == 1 for at in where.values())
         rows = {letter_of(at[0]) for at in of_data if len(at) == 1} or {"i"}
-        for base, where in sorted((use for use in placed if use[1]), key=lambda use: len(use[1])):
+        leading: dict[str, str] = {}
+        for base, where in sorted(placed, key=lambda use: len(use[1])):
             by_row = min(where, key=lambda place: (letter_of(where[place][0]) not in rows, place != "()"))
-            self._leading.setdefault(base, by_row)
+            leading.setdefault(base, by_row)
+        return leading
 
     @staticmethod
     def _plain_indices(node: Phrase) -> Iterator[str]:
@@ -130,19 +134,17 @@ class Names:
     def _sorted(self, base: str, script: Phrase) -> tuple[list[Phrase], list[Phrase]]:
         """A script's labels and its indices. A power has neither."""
         atoms = _atoms(script)
-        is_power = script.kind == "SUP" and not _is_enclosed(script)
+        kinds = [atom.kind for atom in atoms]
         indices = [atom for atom in atoms if self.is_index(atom) or self._is_lookup(atom)]
-        if is_power:
-            if atoms and all(atom.kind == "WORD" for atom in atoms):
-                return atoms, []
-            return [], indices if len(indices) == len(atoms) else []
-        if script.kind == "SUP" and not indices and [atom.kind for atom in atoms] != ["NUMBER"]:
+        if script.kind == "SUP" and not _is_enclosed(script):
+            return atoms * ({*kinds} == {"WORD"}), indices * (indices == atoms)
+        if script.kind == "SUP" and not indices and kinds != ["NUMBER"]:
             return [], []
-        letters = [atom for atom in atoms if letter_of(atom)]
-        if len(letters) > 2 and len(indices) < len(letters) and len(script.parts) == 1:
+        letters = list(filter(letter_of, atoms))
+        if len(letters) > max(2, len(indices)) and len(script.parts) == 1:
             return atoms, []  # a word, such as emp
         if indices or base in self._families:
-            indices = [atom for atom in atoms if atom in indices or atom in letters]
+            indices = [atom for atom in atoms if atom in (*indices, *letters)]
         return [atom for atom in atoms if atom not in indices], indices
 
     def _placed(self, node: Phrase) -> dict[str, list[Phrase]]:
@@ -169,13 +171,9 @@ class Names:
     def reference(self, node: Phrase) -> Reference:
         name, rest, indexed = self._spelled(node), [], 0
         for position, script in enumerate(node.scripts):
-            if script.matches("MARK", "′"):
-                later = node.scripts[position + 1 :]
-                is_inner = any(each.kind == "SUB" or each.matches("MARK", "′") for each in later)
-                is_inner = is_inner or any(map(_is_enclosed, later[:1]))
-                if (is_inner and node.base.text != "x") or name.endswith("′") or name + "′" in self._primed:
-                    name += "′"
-                    continue
+            if script.matches("MARK", "′") and self._is_prime(name, node, node.scripts[position + 1 :]):
+                name += "′"
+                continue
             if script.kind == "MARK":
                 rest += [] if script.text in _MARKS else [script]
                 continue
@@ -189,6 +187,12 @@ class Names:
             raise Refusal("put both indices in one script", node)
         order = sorted(placed, key=lambda place: place != self._leading.get(node.base.text))
         return Reference(name, tuple(index for place in order for index in placed[place]), tuple(rest))
+
+    def _is_prime(self, name: str, node: Phrase, later: Sequence[Phrase]) -> bool:
+        """Whether a ′ before these `later` scripts belongs to the name, and so is no transpose."""
+        is_inner = any(each.kind == "SUB" or each.matches("MARK", "′") for each in later)
+        is_inner = is_inner or any(map(_is_enclosed, later[:1]))
+        return (is_inner and node.base.text != "x") or name.endswith("′") or name + "′" in self._primed
 
     def indices_in(self, script: Phrase) -> list[Phrase]:
         """The indices in a script on something other than a name."""

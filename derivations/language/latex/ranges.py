@@ -71,14 +71,17 @@ def index_letters(formulas: Sequence[Phrase], ranged: Sequence[Phrase]) -> Itera
         if node in ranged or (signs in (["=="], ["in"]) and any(end != "SET" for end in ends)):
             yield from bound_letters([node])
     for node in (node for formula in formulas for node in formula.walk()):
-        if node.base.kind == "OPERATOR":
-            for limits in (script for script in node.scripts if script.kind == "SUB"):
-                yield from bound_letters(limits.parts)
-        elif node.kind == "bracket" and node.parts[0].kind in ("FORALL", "EXISTS"):
-            yield from bound_letters(node.parts[1:])
-        elif node.base.kind == "bracket":
-            below = (part for script in node.scripts for part in script.parts)
-            yield from bound_letters([part for part in below if sides(part)[1] == ["=="]])
+        yield from (letter for limits in _limits_of(node) for letter in bound_letters(limits))
+
+
+def _limits_of(node: Phrase) -> list[Sequence[Phrase]]:
+    """What stands under a sum, after a quantifier, or beside the brackets of a vector."""
+    if node.base.kind == "OPERATOR":
+        return [script.parts for script in node.scripts if script.kind == "SUB"]
+    if node.kind == "bracket" and node.parts[0].kind in ("FORALL", "EXISTS"):
+        return [node.parts[1:]]
+    below = (part for script in node.scripts for part in script.parts)
+    return [[part for part in below if sides(part)[1] == ["=="]]] if node.base.kind == "bracket" else []
 
 
 def is_range(node: Phrase, names: Names) -> bool:

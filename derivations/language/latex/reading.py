@@ -131,10 +131,7 @@ def _problem(
     declared.is_complete = names <= declared.listed
     _find_assumptions(formulas, variables, declared.is_complete)
     if not has_over and not declared.is_complete:
-        said = [formula.term for formula in formulas if formula.clause.section == "given"]
-        data = {*assumed, *(name.text for term in said for name in term.names())}
-        doubtful = [formula.term for formula in formulas if not formula.is_given or _may_bound_variable(formula)]
-        refuse_unlisted(objective, doubtful, variables, data)
+        _require_listed(objective, formulas, variables, assumed)
     _refuse_hidden_guards(objective, formulas)
     tree, *conditions = (found := built(terms, declared, statement)).trees
     constraints, given = _gathered(formulas, conditions)
@@ -165,6 +162,15 @@ def _find_assumptions(formulas: Sequence[_Formula], variables: Sequence[str], is
         if varying and section == "given":
             raise Refusal(f"{varying[0].text} is a variable; put this among the constraints", varying[0].place)
         formula.is_given = not varying and not (is_complete and section == "constraints")
+
+
+def _require_listed(
+    objective: Meaning, formulas: Sequence[_Formula], variables: Sequence[str], assumed: set[str]
+) -> None:
+    said = [formula.term for formula in formulas if formula.clause.section == "given"]
+    data = {*assumed, *(name.text for term in said for name in term.names())}
+    doubtful = [formula.term for formula in formulas if not formula.is_given or _may_bound_variable(formula)]
+    refuse_unlisted(objective, doubtful, variables, data)
 
 
 def _may_bound_variable(formula: _Formula) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derivations.language.latex.bindings import Bindings, Resolving, entry_of, sole, undefined
+from derivations.language.latex.bindings import Bindings, Resolving, bracket_in, entry_of, sole, undefined
 from derivations.language.latex.definitions import written_out
 from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.meaning import Meaning, call, indicator, number
@@ -25,24 +25,36 @@ def named(reader: Resolving, node: Phrase, items: list[Phrase], scope: Bindings)
     if isinstance(parameter, Meaning) and not (indices and name in ("x", "y") and "rows" in scope.parameters):
         return reader.scripted(entry_of(parameter, indices, node), reference.rest, scope)
     name = parameter if isinstance(parameter, str) else name
-    is_label = name == "y" and indices and name in reader.definitions and not reader.definitions[name].indices
-    if name in reader.definitions and not is_label:  # yᵢ may stand beside a model y(x)
+    if _is_defined(reader, name, indices):
         return written_out(reader, name, node, indices, list(reference.rest), items, scope)
     if node.base.kind == "WORD" and name not in reader.values:
         raise Refusal(rf"this word is not understood; use symbols, or \mathit{{{name}}} for a name", node.base)
-    argument = items[0] if items and items[0].base.matches("bracket", "()", "[]", "{}") else None
-    if argument and _lists_unknowns(reader, name, argument):
-        items.pop(0)
-        return _value(reader, reference, indices, node, scope)
-    if argument and not node.is_transposed and not any(each.matches("MARK", "_+") for each in argument.scripts):
-        if not indices and not reference.rest and (term := _of_rows(reader, name, node, argument, scope)):
-            return reader.scripted(term, items.pop(0).scripts, scope)
-        _refuse_call(reader, name, node, argument, bool(indices))
-        return _value(reader, replace(reference, name=name), indices, node, scope)
+    reference = replace(reference, name=name)
+    if argument := bracket_in(items):
+        if _lists_unknowns(reader, name, argument):
+            items.pop(0)
+            return _value(reader, reference, indices, node, scope)
+        if not node.is_transposed and not any(each.matches("MARK", "_+") for each in argument.scripts):
+            return _before_bracket(reader, reference, indices, node, items, scope)
     if not indices and reader.names.is_index(node) and (scope.knows(name) or name not in reader.values):
         raise Refusal(f"{name} is an index, and no number; for an entry write x_{name}", node)
     reader.values.add(name)
-    return _value(reader, replace(reference, name=name), indices, node, scope)
+    return _value(reader, reference, indices, node, scope)
+
+
+def _is_defined(reader: Resolving, name: str, indices: list[Meaning]) -> bool:
+    """yᵢ is a label also beside a model y(x)."""
+    return name in reader.definitions and not (name == "y" and indices and not reader.definitions[name].indices)
+
+
+def _before_bracket(
+    reader: Resolving, reference: Reference, indices: list[Meaning], node: Phrase, items: list[Phrase], scope: Bindings
+) -> Meaning:
+    """A map or a kernel of rows, or else a factor."""
+    if not indices and not reference.rest and (term := _of_rows(reader, reference.name, node, items[0], scope)):
+        return reader.scripted(term, items.pop(0).scripts, scope)
+    _refuse_call(reader, reference.name, node, items[0], bool(indices))
+    return _value(reader, reference, indices, node, scope)
 
 
 def _lists_unknowns(reader: Resolving, name: str, argument: Phrase) -> bool:
@@ -79,19 +91,30 @@ def _value(reader: Resolving, reference: Reference, indices: list[Meaning], node
     if any(_may_be_tag(reader, name, script.parts[0]) for script in rest if script.kind == "SUP"):
         raise Refusal("is this a power, or a part of the name? Write (a)^p for a power, and a_p for a name", node)
     term = Meaning("name", node, name, tuple(indices), bold=node.base.bold)
-    if name == "delta" and not is_own and len(indices) == 2:
-        term = indicator(Meaning("compare", node, "indices", tuple(indices), ("==",)), node)
-    elif name == "X" and not is_own:
-        term = replace(term, text="x", joints=("X",))
-    elif name == "x" and not indices and reader.lexicon.is_document:
+    if name == "x" and not indices and reader.lexicon.is_document:
         term = replace(term, text=ANY_POINT)
-    elif name.startswith("e_") and name[2:] in ROW_COUNTS and not (is_own or indices):
-        term = Meaning("ones", node, name[2:])
+    elif not is_own and (usual := _usual(term)):
+        term = usual
     elif reader.has_labels and [(index.kind, index.text) for index in indices] == [("name", "y")]:
-        is_positive = Meaning("compare", node, parts=(indices[0], number("1", node)), joints=("==",))
-        by_class = (replace(term, text=f"{name}_{sign}", parts=()) for sign in ("plus", "minus"))
-        term = Meaning("cases", node, parts=(is_positive, *by_class))
+        term = _by_class(term)
     return reader.scripted(term, rest, scope)
+
+
+def _usual(name: Meaning) -> Meaning | None:
+    """δᵢⱼ, the matrix X of the data, and the ones eₙ."""
+    if name.text == "delta" and len(name.parts) == 2:
+        return indicator(Meaning("compare", name.place, "indices", name.parts, ("==",)), name.place)
+    if name.text == "X":
+        return replace(name, text="x", joints=("X",))
+    is_ones = name.text.startswith("e_") and name.text[2:] in ROW_COUNTS and not name.parts
+    return Meaning("ones", name.place, name.text[2:]) if is_ones else None
+
+
+def _by_class(name: Meaning) -> Meaning:
+    """C with a label for its index is C₊ or C₋."""
+    is_positive = Meaning("compare", name.place, parts=(name.parts[0], number("1", name.place)), joints=("==",))
+    costs = (replace(name, text=f"{name.text}_{sign}", parts=()) for sign in ("plus", "minus"))
+    return Meaning("cases", name.place, parts=(is_positive, *costs))
 
 
 def _may_be_tag(reader: Resolving, name: str, above: Phrase) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from derivations.language.latex.tokens import Gap, Refusal, Token
 
@@ -39,30 +40,41 @@ def without_remarks(run: list[list[Token]]) -> list[list[Token]]:
     """A remark becomes the condition that it states. If it states none, it goes, and so do the names it speaks of."""
     result: list[list[Token]] = []
     for entry in run:
-        if (remark := entry[0]).kind != "REMARK":
+        if entry[0].kind == "REMARK":
+            _apply(entry[0], result)
+        else:
             result.append(entry)
-            continue
-        subject = _take_subject(result)
-        name = subject[: next((place for place, each in enumerate(subject) if each[0].kind == "RELATION"), None)]
-        are_ones = {token.text for each in subject for token in each} <= {*"e1[]()T′", "", "==", "arg"}
-        fits = are_ones if remark.text == "ones" else _is_name(name) or (subject != name and not remark.text)
-        if not fits or not any(each[0].kind == "WHERE" for each in result):
-            raise Refusal("these words are not understood here; say it in symbols, or take it out", remark)
-        if subject != name and remark.text != "ones":
-            result += [*subject, [replace(remark, kind="COMMA", text="")]]
-        sign = replace(remark, kind="RELATION", gap=Gap.NONE)
-        if remark.text in ("rows", "features"):
-            result += [*name, [replace(sign, text="in")], [replace(sign, kind="SET")]]
-        elif remark.text not in ("", "ones"):
-            result += [*name, [sign], [replace(sign, kind="NUMBER", text="0")]]
-        while subject == name and not remark.text and result[-1][0].kind in ("COMMA", "AND"):
-            if not _is_name(_take_subject(shorter := result[:-1])):
-                break
-            result = shorter
     if any(entry[0].kind == "REMARK" for entry in run):
         while result and result[-1][0].kind in _JOINTS:
             result.pop()
     return result
+
+
+def _apply(remark: Token, run: list[list[Token]]) -> None:
+    """To the subject at the end of `run`."""
+    subject = _take_subject(run)
+    name = list(takewhile(lambda each: each[0].kind != "RELATION", subject))
+    are_ones = {token.text for each in subject for token in each} <= {*"e1[]()T′", "", "==", "arg"}
+    fits = are_ones if remark.text == "ones" else _is_name(name) or (subject != name and not remark.text)
+    if not fits or not any(each[0].kind == "WHERE" for each in run):
+        raise Refusal("these words are not understood here; say it in symbols, or take it out", remark)
+    if remark.text == "ones":
+        return
+    if subject != name:
+        run += [*subject, [replace(remark, kind="COMMA", text="")]]
+    sign = replace(remark, kind="RELATION", gap=Gap.NONE)
+    if remark.text in ("rows", "features"):
+        run += [*name, [replace(sign, text="in")], [replace(sign, kind="SET")]]
+    elif remark.text:
+        run += [*name, [sign], [replace(sign, kind="NUMBER", text="0")]]
+    elif subject == name:
+        _drop_names(run)
+
+
+def _drop_names(run: list[list[Token]]) -> None:
+    """The others in "where b, C and ν are parameters"."""
+    while run[-1][0].kind in ("COMMA", "AND") and _is_name(_take_subject(shorter := run[:-1])):
+        run[:] = shorter
 
 
 def _take_subject(run: list[list[Token]]) -> list[list[Token]]:

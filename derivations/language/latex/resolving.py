@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from derivations.language.atoms import ATOMS
 from derivations.language.latex.binders import bind, binder, open_binders, quantified
-from derivations.language.latex.bindings import Bindings, Resolving, sole
+from derivations.language.latex.bindings import Bindings, Resolving, bracket_in, sole
 from derivations.language.latex.comparisons import CONDITIONS, cases, comparison_or_logic
 from derivations.language.latex.meaning import Meaning, call, indicator, number
 from derivations.language.latex.names import factors
@@ -72,22 +72,16 @@ class Resolver(Resolving):
 
     def _doubt(self, items: list[Phrase], before: Meaning | None, joint: str) -> str:
         """Why the next of `items` may be something other than a factor."""
-        first, adjoins = items[0], before is not None and not joint
-        inside = [part.base.kind for part in first.parts] if first.matches("bracket", "()") else []
-        is_number = first.base.kind == "NUMBER" and not first.base.bold and not first.is_transposed
-        is_mixed = first.kind == "fraction" and all(part.parts[0].kind == "NUMBER" for part in first.parts[1:])
-        if adjoins and inside == ["NAME"] and first.gap >= Gap.MEDIUM and not items[1:]:
-            return r"take this out if it is a label; if it is a factor, write \cdot before it"
-        if adjoins and (is_number or inside == ["NUMBER"] or (is_mixed and before and before.kind == "number")):
-            return r"an operator is missing before this number; write \cdot, or _ or ^ for a script"
+        first, after = items[0], items[1].base.kind if items[1:] else ""
+        if before and not joint and (complaint := _unjoined(before, first, is_last=not after)):
+            return complaint
         if before and first.matches("NAME", "T") and "T" not in (*self.declared, *self.variables):
             return r"write ^T for a transpose; for a number T, add: where T \in \mathbb{R}"
-        if first.matches("NAME", "Sigma", "Pi") and items[1:] and first.text not in self.declared:
+        if first.matches("NAME", "Sigma", "Pi") and after and first.text not in self.declared:
             return r"write \sum_i for a sum; for a matrix, say what set it is in after where"
-        is_change = first.matches("NAME", "Delta") and items[1:] and items[1].base.kind == "NAME"
-        return r"for a change, take one letter; for a product, write \cdot" * bool(
-            is_change and "Delta" not in self.listed
-        )
+        if first.matches("NAME", "Delta") and after == "NAME" and "Delta" not in self.listed:
+            return r"for a change, take one letter; for a product, write \cdot"
+        return ""
 
     def _factor(self, items: list[Phrase], scope: Bindings) -> Meaning:
         """Takes one factor from the front of `items`, with all that it applies to."""
@@ -116,10 +110,10 @@ class Resolver(Resolving):
 
     def _one(self, node: Phrase, items: list[Phrase], scope: Bindings) -> Meaning | None:
         """An indicator, or the vector of ones."""
-        atom, argument = node.base, items[0] if items and items[0].base.matches("bracket", "()", "[]", "{}") else None
-        is_one = atom.matches("NUMBER", "1") or atom.matches("NAME", "I") or atom.matches("FUNCTION", "indicator")
-        inner = [*(node.scripts[0].parts if len(node.scripts) == 1 else argument.base.parts if argument else ())]
-        inner = list(inner[0].parts) if len(inner) == 1 and inner[0].kind == "bracket" else inner
+        atom, argument = node.base, bracket_in(items)
+        is_one = (atom.kind, atom.text) in (("NUMBER", "1"), ("NAME", "I"), ("FUNCTION", "indicator"))
+        inner = node.scripts[0].parts if len(node.scripts) == 1 else argument.base.parts if argument else ()
+        inner = inner[0].parts if len(inner) == 1 and inner[0].kind == "bracket" else inner
         if is_one and len(inner) == 1 and inner[0].kind in CONDITIONS:
             scripts = () if node.scripts else items.pop(0).scripts
             return self.scripted(indicator(self.condition(inner[0], scope), node), scripts, scope)
@@ -155,6 +149,10 @@ class Resolver(Resolving):
             return cases(self, atom, scope)
         if atom.parts[0].kind in ("FORALL", "EXISTS"):
             return quantified(self, atom, scope)
+        return self._bracket(atom, scope)
+
+    def _bracket(self, atom: Phrase, scope: Bindings) -> Meaning:
+        """An inner product, an indicator, or a mere group."""
         is_bra_ket = atom.text == "⟨⟩" and [part.kind for part in atom.parts[1:-1]] == ["COLON"]
         entries = list(atom.parts[::2]) if is_bra_ket else atom.entries
         if atom.text == "⟨⟩" and len(entries) == 1 and "TIMES" in [part.kind for part in factors(entries[0])]:
@@ -187,8 +185,7 @@ class Resolver(Resolving):
         if name == "log" and scripts and scripts[0].kind == "SUB" and scripts[0].parts[0].text in ("2", "e"):
             name += scripts.pop(0).parts[0].text.replace("e", "")
         powers = [each for each in scripts if each.kind == "SUP" and each.parts[0].matches("NUMBER", "2", "3")]
-        is_bracketed = bool(items) and items[0].base.matches("bracket", "()", "[]", "{}")
-        if is_bracketed:
+        if is_bracketed := bool(bracket_in(items)):
             bracket = items.pop(0)
             arguments = [self.value(entry, scope) for entry in bracket.base.entries]
         else:
@@ -196,11 +193,27 @@ class Resolver(Resolving):
         count = len(ATOMS[name].names) if name in ATOMS else 1
         fits = len(arguments) == count or (name in ("min", "max") and len(arguments) > count)
         if not fits or scripts != powers or (items and not is_bracketed):
-            usage = ATOMS[name].usage if name in ATOMS else f"{name}(u)"
-            other = f", or with an index, as in \\{name}_i" * (name in ("min", "max"))
-            raise Refusal(f"write {usage} with its arguments in brackets{other}", node)
+            raise Refusal(_usage(name), node)
         term = Meaning("diag", node, parts=tuple(arguments)) if name == "diag" else call(name, node, *arguments)
         return self.scripted(term, [*powers, *bracket.scripts], scope)
+
+
+def _usage(name: str) -> str:
+    usage = ATOMS[name].usage if name in ATOMS else f"{name}(u)"
+    other = f", or with an index, as in \\{name}_i" * (name in ("min", "max"))
+    return f"write {usage} with its arguments in brackets{other}"
+
+
+def _unjoined(before: Meaning, factor: Phrase, is_last: bool) -> str:
+    """Why this may be no factor, where no sign stands before it."""
+    inside = [part.base.kind for part in factor.parts] if factor.matches("bracket", "()") else []
+    if inside == ["NAME"] and factor.gap >= Gap.MEDIUM and is_last:
+        return r"take this out if it is a label; if it is a factor, write \cdot before it"
+    is_number = factor.base.kind == "NUMBER" and not factor.base.bold and not factor.is_transposed
+    is_mixed = factor.kind == "fraction" and all(part.parts[0].kind == "NUMBER" for part in factor.parts[1:])
+    if is_number or inside == ["NUMBER"] or (is_mixed and before.kind == "number"):
+        return r"an operator is missing before this number; write \cdot, or _ or ^ for a script"
+    return ""
 
 
 def _ends_divisor(divisor: Meaning, items: list[Phrase]) -> bool:

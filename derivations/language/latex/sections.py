@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from derivations.language.latex.layout import Passage, pieces, take_goal
+from derivations.language.latex.layout import Aim, Passage, pieces, take_goal
 from derivations.language.latex.lexicon import Definition, Lexicon, Sentence, Wording
 from derivations.language.latex.names import Names, factors, letter_of, stem
 from derivations.language.latex.ranges import (
     Ranges,
     bound_letters,
-    comparison,
     count_of,
     index_letters,
     is_range,
     read_ranges,
     sides,
 )
-from derivations.language.latex.syntax import Phrase, joined, parse
+from derivations.language.latex.spreading import Parsed, about, both_stars, is_named, spread
+from derivations.language.latex.syntax import Phrase, parse
 from derivations.language.latex.tokens import Gap, Refusal, Token
 
 _FREE = ("w", "b", "theta", "beta", "rho")  # in "w, b, ξ ≥ 0", nobody means these to be positive
+_SECTIONS = {"ST": "constraints", "WHERE": "where", "GIVEN": "given"}
 
 
 class Sections(Wording):
@@ -35,20 +36,7 @@ class Sections(Wording):
         known: Collection[str],
         lexicon: Lexicon,
     ) -> None:
-        found, trailing = pieces(tokens)
-        if not found:
-            raise Refusal("there is no formula here", tokens[0])
-        self.goal, position = take_goal(found)
-        marks = ("COMMA", "PERIOD", "SEMICOLON", "KEY")
-        leading = [token for token in found[0].lead if not (position and token.kind in ("GIVEN", "WHERE"))]
-        if stray := [token for token in (*leading, *trailing) if token.kind not in marks]:
-            raise Refusal(
-                "this stands outside the problem, which starts with min or max and ends in a formula", stray[0]
-            )
-        parsed = [(piece, parse(piece.tokens)) for piece in found if piece is not found[position]]
-        if self.goal.title and self.goal.head.kind == "GOAL" and all(_is_name(node) for _, node in parsed[:position]):
-            del parsed[:position]  # the rest of the title in ŵ, b̂ = argmin
-        self._start = found[position].tokens[0].start
+        self.goal, self._start, parsed = _parsed(tokens)
         self.formulas = [self.goal.objective, *(node for _, node in parsed)]
         listing = list(self.goal.over.parts) if self.goal.over else []
         ranged = [node for piece, node in parsed if piece.follows("FORALL")]
@@ -62,12 +50,15 @@ class Sections(Wording):
         self.variables = list(over or self.listed)
         self.objective = self._untitled(self.goal.objective)
         self._sort(self._lookups_apart(parsed))
+        self._take_keys(tokens)
+        self._refuse_idle_ranges()
+
+    def _take_keys(self, tokens: list[Token]) -> None:
         for key in (token for token in tokens if token.kind == "KEY"):
             before = [clause for clause in self.clauses if clause.node.end <= key.start]
             if not before or before[-1].key is not None:
                 raise Refusal(r"\mathtt is read only as the key of the constraint before it", key)
             before[-1].key = key.text[1:] if key.text[0] == "=" else int(key.text)
-        self._refuse_idle_ranges()
 
     def _refuse_idle_ranges(self) -> None:
         used = {letter for each in self.formulas for node in each.walk() for letter in self.names.letters_on(node)}
@@ -81,7 +72,7 @@ class Sections(Wording):
     def mentioned(self) -> set[str]:
         return {name for formula in self.formulas for name in self.mentions(formula)}
 
-    def _take_listing(self, parsed: list[tuple[Passage, Phrase]]) -> list[tuple[Passage, Phrase]]:
+    def _take_listing(self, parsed: list[Parsed]) -> list[Parsed]:
         """The variables after the word "over"."""
         others, listing, is_listing = [], [], False
         for piece, node in parsed:
@@ -100,34 +91,33 @@ class Sections(Wording):
         self.clauses += [Sentence(part, "constraints") for part in parts[colon + 1 :] if part.kind != "COMMA"]
         bare: list[Phrase] = []
         for node in (part for part in parts[:colon] if part.kind not in ("COMMA", "SEMICOLON")):
-            operands, signs = sides(node)
-            if signs and is_range(node, self.names):
+            if not sides(node)[1]:
+                bare += self._list(node)
+            elif is_range(node, self.names):
                 self.loose.append(read_ranges([node], self.names))
-                continue
-            subject = operands[1] if len(operands) == 3 or (operands[0].kind == "NUMBER" and signs) else operands[0]
-            if signs and subject.base.kind not in ("NAME", "WORD") and not subject.matches("bracket", "()", "{}"):
-                self.clauses.append(Sentence(node, "constraints"))
-                bare = []
-                continue
-            members = list(self._members(subject))
-            for member in members:
-                self.listed.setdefault(self._variable(member), member)
-            if not signs:
-                bare += members
-                continue
-            if signs == ["in"] and subject.kind == "bracket" and operands[1].kind == "product":
-                self.clauses.append(Sentence(node, "constraints"))
-                continue
-            is_space = signs == ["in"] and len(operands[1].scripts) < 2 and operands[1].base.kind in ("SET", "NAME")
-            if is_space and not any(script.kind != "SUP" for script in operands[1].scripts):
-                self.clauses += [Sentence(node, "where")] if members == [subject] else []
             else:
-                twins = [each for each in bare if stem(each.base.text) == stem(members[0].base.text)]
-                is_unclear = bare and not twins and members[0].base.text in _FREE
-                if is_unclear or any(each not in twins and each.base.text not in _FREE for each in bare):
-                    raise Refusal("it is not clear which variables this bounds; write it among the constraints", node)
-                self.clauses += [Sentence(_about(node, subject, each), "constraints") for each in (*twins, *members)]
-            bare = []
+                self._list_condition(node, bare)
+                bare = []
+
+    def _list(self, subject: Phrase) -> list[Phrase]:
+        members = list(self._members(subject))
+        for member in members:
+            self.listed.setdefault(self._variable(member), member)
+        return members
+
+    def _list_condition(self, node: Phrase, bare: list[Phrase]) -> None:
+        """A set or a bound under min, which the `bare` names before it may share."""
+        operands, signs = sides(node)
+        subject = operands[len(operands) == 3 or operands[0].kind == "NUMBER"]
+        is_listing = subject.base.kind in ("NAME", "WORD") or subject.matches("bracket", "()", "{}")
+        members = self._list(subject) if is_listing else []
+        if not is_listing or (signs == ["in"] and subject.kind == "bracket" and operands[1].kind == "product"):
+            self.clauses.append(Sentence(node, "constraints"))
+        elif signs == ["in"] and _is_space(operands[1]):
+            self.clauses += [Sentence(node, "where")] * (members == [subject])
+        else:
+            bounded = (*_shares_bound(bare, members[0], node), *members)
+            self.clauses += [Sentence(about(node, subject, each), "constraints") for each in bounded]
 
     def _members(self, node: Phrase) -> Iterator[Phrase]:
         """The names in (w, b), {w_k}, w_1, ..., w_K or ξ^(*)."""
@@ -169,23 +159,23 @@ class Sections(Wording):
                     raise Refusal(f"{name} names the objective, and is used elsewhere; make this a constraint", member)
         return operands[-1]
 
-    def _lookups_apart(self, parsed: list[tuple[Passage, Phrase]]) -> list[tuple[Passage, Phrase]]:
+    def _lookups_apart(self, parsed: list[Parsed]) -> list[Parsed]:
         """In "cᵢ, k ∈ {1, ..., K}", gives the set to cᵢ too, which is no index."""
-        result: list[tuple[Passage, Phrase]] = []
+        result: list[Parsed] = []
         shared = None
         for piece, node in reversed(parsed):
-            if not _is_name(node):
+            if not is_named(node):
                 shared = node if sides(node)[1] == ["in"] and is_range(node, self.names) else None
             elif shared and node.scripts and not self.names.is_index(node):
-                node = _about(shared, shared.parts[0], node)
+                node = about(shared, shared.parts[0], node)
             shared = shared if piece.follows("COMMA") and not piece.follows("FORALL") else None
             result.append((piece, node))
         return result[::-1]
 
-    def _sort(self, parsed: list[tuple[Passage, Phrase]]) -> None:
+    def _sort(self, parsed: list[Parsed]) -> None:
         """Goes through the pieces in order, with the ranges in runs."""
-        section, run = "constraints", list[tuple[Passage, Phrase]]()
-        listed: list[tuple[Passage, Phrase]] = []
+        section, run = "constraints", list[Parsed]()
+        listed: list[Parsed] = []
         ahead: list[tuple[int, Ranges]] = []
         for piece, node in parsed:
             previous = run[-1][0] if run else listed[-1][0] if listed else None
@@ -199,23 +189,24 @@ class Sections(Wording):
             if run:
                 ahead = self._attach(run, piece)
                 run = []
-            heading = next((token for token in reversed(piece.lead) if token.kind in ("ST", "WHERE", "GIVEN")), None)
+            heading = next((token for token in reversed(piece.lead) if token.kind in _SECTIONS), None)
             goes_on = piece.follows("COMMA") or piece.follows("AND")
             if listed and (heading or not goes_on or piece.row != listed[-1][0].row):
                 self._add(listed, section, ahead)
                 listed = []
-            if heading:
-                section = {"ST": "constraints", "WHERE": "where", "GIVEN": "given"}[heading.kind]
-            elif node.start < self._start:
-                section = "where"
-            elif section == "where" and parsed[0][1].start < self._start and not self.clauses:
-                section = "constraints"
+            section = _SECTIONS[heading.kind] if heading else self._unheaded(section, node, parsed[0][1])
             listed.append((piece, node))
         self._add(listed, section, ahead)
         if run:
             self._attach(run, None)
 
-    def _is_condition_of_range(self, piece: Passage, node: Phrase, run: list[tuple[Passage, Phrase]]) -> bool:
+    def _unheaded(self, section: str, node: Phrase, first: Phrase) -> str:
+        """What stands before the aim is as after "where", and constraints follow it."""
+        if node.start < self._start:
+            return "where"
+        return "constraints" if section == "where" and first.start < self._start and not self.clauses else section
+
+    def _is_condition_of_range(self, piece: Passage, node: Phrase, run: list[Parsed]) -> bool:
         is_label = sides(node)[0][0].base.matches("NAME", "y")
         if piece.follows("FORALL") and not is_range(node, self.names) and not is_label:
             raise Refusal(r"only an index can run; write \forall i, or for some rows \forall i: t_i = 1, say", node)
@@ -225,17 +216,21 @@ class Sections(Wording):
         if not run or piece.row != run[-1][0].row or varies or self._definition(node, "where"):
             return False
         if piece.follows("AND") or piece.follows("WHERE"):
-            ranged = {letter for _, each in run for letter in self.names.letters_in(each)}
-            is_near = not piece.follows("COMMA") and piece.gap < Gap.WIDE and sides(node)[1] != ["in"]
-            if not (is_near and set() < set(self.names.letters_in(node)) <= ranged):
-                return False
-            if not (run[-1][0].follows("IF", "if") or piece.follows("WHERE", "with") or "y" in self.mentions(node)):
-                raise Refusal("write a colon before this if it picks some rows, and a comma if it holds for all", node)
-            return True
+            return self._narrows(piece, node, run)
         is_call = any(part.kind == "bracket" and part.text == "()" for part in node.walk())
         return (piece.follows("COLON") or piece.follows("ST")) and not is_call
 
-    def _attach(self, run: list[tuple[Passage, Phrase]], after: Passage | None) -> list[tuple[int, Ranges]]:
+    def _narrows(self, piece: Passage, node: Phrase, run: list[Parsed]) -> bool:
+        """Whether a condition after "and" or "with" picks from the range before it."""
+        ranged = {letter for _, each in run for letter in self.names.letters_in(each)}
+        is_near = not piece.follows("COMMA") and piece.gap < Gap.WIDE and sides(node)[1] != ["in"]
+        if not (is_near and set() < set(self.names.letters_in(node)) <= ranged):
+            return False
+        if not (run[-1][0].follows("IF", "if") or piece.follows("WHERE", "with") or "y" in self.mentions(node)):
+            raise Refusal("write a colon before this if it picks some rows, and a comma if it holds for all", node)
+        return True
+
+    def _attach(self, run: list[Parsed], after: Passage | None) -> list[tuple[int, Ranges]]:
         """Gives a run of ranges to the constraints that it speaks of. Returns it, if those are still to come."""
         last_row = run[-1][0].row
         if later := next((place for place, (piece, _) in enumerate(run) if piece.row != run[0][0].row), 0):
@@ -252,16 +247,18 @@ class Sections(Wording):
             return [(last_row, ranges)]
         if after and after.follows("COLON"):
             return [(after.row, ranges)]
+        for clause in self._spoken_of(ranges, in_row):
+            clause.ranges.append(ranges)
+        return []
+
+    def _spoken_of(self, ranges: Ranges, in_row: list[Sentence]) -> list[Sentence]:
+        """The constraints before a range that it belongs to."""
         picked = self._picked(ranges)
         open_ = [each for each in self.clauses if not any(picked & old.letters.keys() for old in each.ranges)]
         last_ranged = max((place for place, clause in enumerate(in_row) if clause.ranges), default=-1)
         unguarded = [clause for clause in open_ if not any(each.guards for each in clause.ranges)]
         near = in_row[last_ranged + 1 :] if in_row else unguarded
-        if ranges.guards:
-            near = self._guarded(ranges, near, open_)
-        for clause in near:
-            clause.ranges.append(ranges)
-        return []
+        return self._guarded(ranges, near, open_) if ranges.guards else near
 
     def _picked(self, ranges: Ranges) -> set[str]:
         """The letters of which the guards leave only some values."""
@@ -294,7 +291,7 @@ class Sections(Wording):
             found += [letter for letter in self._free_letters(factor) if letter not in bound]
         return found
 
-    def _add(self, listed: list[tuple[Passage, Phrase]], section: str, ahead: list[tuple[int, Ranges]]) -> None:
+    def _add(self, listed: list[Parsed], section: str, ahead: list[tuple[int, Ranges]]) -> None:
         for piece, node in spread(listed):
             if found := self._definition(node, section):
                 if self.definitions.setdefault(*found) is not found[1]:
@@ -312,13 +309,13 @@ class Sections(Wording):
         if not dots or "in" in signs or "i" not in self.names.letters or self.names.letters_in(node):
             return node, []
         first, last = dots.parts
-        ends = [each.scripts[0] for each in dots.parts if _is_name(each) and len(each.scripts) == 1]
+        ends = [each.scripts[0] for each in dots.parts if is_named(each) and len(each.scripts) == 1]
         if [(end.kind, len(end.parts)) for end in ends] != [("SUB", 1)] * 2 or first.base.text != last.base.text:
             return node, []
         count = count_of(ends[0].parts[0], ends[1].parts[0])
         index = replace(count.place, kind="NAME", text="i", parts=())
-        member = _about(last, ends[1], replace(ends[1], parts=(index,)))
-        return _about(node, dots, member), [Ranges({"i": index}, [("i", count)])]
+        member = about(last, ends[1], replace(ends[1], parts=(index,)))
+        return about(node, dots, member), [Ranges({"i": index}, [("i", count)])]
 
     def _definition(self, node: Phrase, section: str) -> tuple[str, Definition] | None:
         """After "where", a name that is no variable may be defined. A function may be defined anywhere."""
@@ -330,7 +327,7 @@ class Sections(Wording):
         is_call = len(rest) == 1 and rest[0].matches("bracket", "()", "[]")
         if (rest and not is_call) or reference.rest or reference.name in (*self.variables, "x"):
             return None
-        if reference.name == "y" and (reference.indices or not rest or not all(map(_is_name, rest[0].entries))):
+        if reference.name == "y" and (reference.indices or not rest or not all(map(is_named, rest[0].entries))):
             return None
         is_function = is_call and rest[0].gap < Gap.THIN and not reference.indices
         if section != "where" and not (is_function and self._is_called(reference.name, node)):
@@ -347,6 +344,34 @@ class Sections(Wording):
         return name not in ("C", "lambda") and calls > 0
 
 
+def _parsed(tokens: list[Token]) -> tuple[Aim, int, list[Parsed]]:
+    """The aim, where it starts, and all other pieces."""
+    found, trailing = pieces(tokens)
+    if not found:
+        raise Refusal("there is no formula here", tokens[0])
+    goal, position = take_goal(found)
+    leading = [token for token in found[0].lead if not (position and token.kind in ("GIVEN", "WHERE"))]
+    if stray := [token for token in (*leading, *trailing) if token.kind not in ("COMMA", "PERIOD", "SEMICOLON", "KEY")]:
+        raise Refusal("this stands outside the problem, which starts with min or max and ends in a formula", stray[0])
+    parsed = [(piece, parse(piece.tokens)) for piece in found if piece is not found[position]]
+    if goal.title and goal.head.kind == "GOAL" and all(is_named(node) for _, node in parsed[:position]):
+        del parsed[:position]  # the rest of the title in ŵ, b̂ = argmin
+    return goal, found[position].tokens[0].start, parsed
+
+
+def _shares_bound(bare: list[Phrase], first: Phrase, bound: Phrase) -> list[Phrase]:
+    """Which of the names before `first` its bound is meant for too."""
+    twins = [each for each in bare if stem(each.base.text) == stem(first.base.text)]
+    is_unclear = bare and not twins and first.base.text in _FREE
+    if is_unclear or any(each not in twins and each.base.text not in _FREE for each in bare):
+        raise Refusal("it is not clear which variables this bounds; write it among the constraints", bound)
+    return twins
+
+
+def _is_space(where: Phrase) -> bool:
+    return where.base.kind in ("SET", "NAME") and [script.kind for script in where.scripts] in ([], ["SUP"])
+
+
 def picks_class(before: Passage, piece: Passage, node: Phrase) -> bool:
     """Whether this is a yᵢ = 1 beside a constraint. Nobody assumes that of all rows."""
     operands, signs = sides(node.parts[0] if node.matches("bracket", "()") else node)
@@ -354,54 +379,3 @@ def picks_class(before: Passage, piece: Passage, node: Phrase) -> bool:
     is_label = operands[0].base.matches("NAME", "y") and bool(operands[0].scripts)
     is_number = all(part.kind == "NUMBER" or part.matches("signed", "+", "-") for part in operands[-1].walk())
     return is_beside and is_label and len(signs) == 1 and is_number
-
-
-def _about(node: Phrase, old: Phrase, new: Phrase) -> Phrase:
-    return replace(node, parts=tuple(new if part is old else part for part in node.parts))
-
-
-def both_stars(node: Phrase) -> list[Phrase]:
-    """ξ^(*) stands for ξ and for ξ*."""
-
-    def version(part: Phrase, starred: bool) -> Phrase:
-        if part.matches("MARK", "(*)"):
-            return replace(part, text="*")
-        kept = [version(each, starred) for each in part.parts if starred or not each.matches("MARK", "(*)")]
-        return kept[0] if part.scripts and not kept[1:] else replace(part, parts=tuple(kept))
-
-    has_both = any(part.matches("MARK", "(*)") for part in node.walk())
-    return [version(node, False), version(node, True)] if has_both else [node]
-
-
-def _is_name(node: Phrase) -> bool:
-    return node.base.kind == "NAME"
-
-
-def spread(listed: list[tuple[Passage, Phrase]]) -> Iterator[tuple[Passage, Phrase]]:
-    """Writes out a, b ≥ 0 and 0 ≤ a, b ≤ C, one condition for each name."""
-    position = 0
-    while position < len(listed):
-        piece, node = listed[position]
-        end = position + 1
-        while end < len(listed) and _is_name(listed[end][1]):
-            end += 1
-        bare = [each for _, each in listed[position + 1 : end]]
-        after = listed[end][1] if end < len(listed) else None
-        (operands, signs), (later, later_signs) = sides(node), sides(after or node)
-        opens = len(signs) == 1 and _is_name(operands[1]) and operands[0].kind in ("NUMBER", "signed")
-        closes = after is not None and len(later_signs) == 1 and _is_name(later[0])
-        if _is_name(node) and after is not None and later_signs and _is_name(later[0]):
-            yield from ((piece, _about(after, later[0], each)) for each in (node, *bare, later[0]))
-            end += 1
-        elif after is not None and opens and closes and signs[0][0] == later_signs[0][0]:
-            members = [operands[1], *bare, later[0]]
-            if len({stem(each.base.text) for each in members}) > 1 or listed[end][0].gap >= Gap.WIDE:
-                raise Refusal("it is not clear whether each name has both bounds; give each its own row", node, after)
-            yield from ((piece, joined("comparison", [*node.parts[:2], each, *after.parts[1:]])) for each in members)
-            end += 1
-        elif opens and bare and not closes:
-            yield from ((piece, comparison(operands[0], signs[0], each)) for each in (operands[1], *bare))
-        else:
-            yield piece, node
-            end = position + 1
-        position = end

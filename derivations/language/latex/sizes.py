@@ -96,17 +96,20 @@ class Sizes:
         used = {"n", "p", "i", *taken}
         for axis in sorted((axis for axis in self._axes if not axis.parent), key=lambda axis: not axis.letter):
             is_first = not has_data and not self.rows.letter and not self.rows.uses
-            is_apart = axis.indices and self.rows.indices and not axis.indices & self.rows.indices  # as in uᵢ and vⱼ
             if "lookup" in axis.uses or (axis.letter and not (is_first and axis.indices & {"i", "n"})):
                 wanted = axis.letter or "K"
                 axis.size = primed(wanted, used) if wanted in used else wanted
                 used.add(axis.size)
-            elif not axis.indices and not axis.uses:
-                self.unite(self.features, axis, axis.place)
-            elif not is_apart and (is_first or (axis.indices and axis.indices <= {"i", "j"})):
-                self.unite(self.rows, axis, axis.place)
-            elif axis.indices:
-                index = min(axis.indices)
-                raise Refusal(rf"nothing says what {index} runs over; add {index} = 1, \dots, K, say", axis.place)
             else:
-                raise Refusal(r"nothing says how large this is; add, say, A \in \mathbb{R}^{m \times n}", axis.place)
+                self.unite(self._taken_for(axis, is_first), axis, axis.place)
+
+    def _taken_for(self, axis: Axis, is_first: bool) -> Axis:
+        """The rows or the coordinates, for an axis that has no size of its own."""
+        if not axis.indices and not axis.uses:
+            return self.features
+        is_apart = axis.indices and self.rows.indices and not axis.indices & self.rows.indices  # as in uᵢ and vⱼ
+        if not is_apart and (is_first or set() < axis.indices <= {"i", "j"}):
+            return self.rows
+        if index := min(axis.indices, default=""):
+            raise Refusal(rf"nothing says what {index} runs over; add {index} = 1, \dots, K, say", axis.place)
+        raise Refusal(r"nothing says how large this is; add, say, A \in \mathbb{R}^{m \times n}", axis.place)

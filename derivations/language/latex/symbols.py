@@ -185,21 +185,31 @@ class Symbols:
             return f"{name} ends a range, so it cannot be a variable"
         if name == "n" and (axes or (rows.letter and not counts)):
             return "n is kept for a count; take another letter here, or let n end the range"
-        if name in _USUAL_COUNTS and not (axes or counts or rows.letter or name in self.stated):
-            return rf"does {name} count the rows? Then write \sum_{{i=1}}^{{{name}}}; if not, add: where {name} > 0"
-        is_free = not (axes or counts or name in self.stated)
-        if is_free and stem(name) in ROW_COUNTS and stem(name) != name.rstrip("′"):
-            advice = r"Then write n, or a sum such as \sum_{i: y_i = 1} 1; if not, say after where that it is > 0"
-            return f"does {name} count rows? {advice}"
-        if is_free and name == "e":
-            return r"is e a number? Then add: where e \in \mathbb{R}; for the vector of ones write \mathbf{1}"
-        whole = name.rstrip("0123456789")
-        axes_of_whole = self.lexicon.shapes[whole].axes if whole in self.lexicon.shapes else self._axes.get(whole, ())
-        if name not in (whole + "0", *self._declared.listed, *self.lexicon.shapes) and len(axes_of_whole) > len(axes):
+        if not (axes or counts or name in self.stated) and (question := self._question(name)):
+            return question
+        if self._may_be_entry(name, axes):
+            whole = name.rstrip("0123456789")
             return f"this could be one entry of {whole}, which a formula cannot single out; if not, rename it"
         if name in ("i", "j") and name not in self.stated:
             return f"{name} stands as a number; if it is an index, write it as in x_{name} or Q_{{ij}}"
         return "" if is_name(name) else f"{name} cannot be a name"
+
+    def _question(self, name: str) -> str:
+        """About a number of which nothing is said, and whose letter has a usual meaning."""
+        if name in _USUAL_COUNTS and not self.sizes.rows.letter:
+            return rf"does {name} count the rows? Then write \sum_{{i=1}}^{{{name}}}; if not, add: where {name} > 0"
+        if stem(name) in ROW_COUNTS and stem(name) != name.rstrip("′"):
+            advice = r"Then write n, or a sum such as \sum_{i: y_i = 1} 1; if not, say after where that it is > 0"
+            return f"does {name} count rows? {advice}"
+        if name == "e":
+            return r"is e a number? Then add: where e \in \mathbb{R}; for the vector of ones write \mathbf{1}"
+        return ""
+
+    def _may_be_entry(self, name: str, axes: tuple[Axis, ...]) -> bool:
+        """As w1 may be of w."""
+        whole, known = name.rstrip("0123456789"), self.lexicon.shapes
+        axes_of_whole = known[whole].axes if whole in known else self._axes.get(whole, ())
+        return name not in (whole + "0", *self._declared.listed, *known) and len(axes_of_whole) > len(axes)
 
     def symbol(self, name: str) -> Symbol:
         axes = self._axes[name]

@@ -13,7 +13,7 @@ from derivations.language.latex.layout import pieces
 from derivations.language.latex.lexicon import Lexicon
 from derivations.language.latex.macros import Expanded, Macros, lexemes
 from derivations.language.latex.scanning import scan
-from derivations.language.latex.sections import spread
+from derivations.language.latex.spreading import spread
 from derivations.language.latex.syntax import Phrase, parse, require_known
 from derivations.language.latex.tokens import MAX_CHARACTERS, Refusal, Token
 from derivations.language.notation.declarations import Names, name_list
