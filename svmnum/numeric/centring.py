@@ -22,7 +22,7 @@ def centred(rows: Any, known: Any) -> tuple[Any, Any]:
         full = np.flatnonzero(2 * np.bincount(known.indices, minlength=len(centre)) > known.shape[0])
         centre[full] = np.median(known[:, full].toarray(), axis=0)
     else:
-        centre = np.partition(known, middle := len(known) // 2, axis=0)[middle] if len(known) else 0.0
+        centre = np.partition(known, middle := len(known) // 2, axis=0)[middle]
     moved = _less(known, centre)
     return moved if rows is known else _less(rows, centre), moved
 

@@ -94,7 +94,7 @@ def _read(problem: Problem, vector: str) -> MarginForm:
     scalars = [name for name in problem.variables if not problem.shapes[name].axes]
     defined, floors = _row_variables(problem, vector)
     moving, weights = (SCORE, SQUARE, *problem.variables), defaultdict(list)
-    for weight, core in _summands(in_products(problem.objective, vector), moving):
+    for weight, core in _summands(in_products(_upright(problem.objective), vector), moving):
         weights[core].append(weight)
     ridge = added(each for name in scalars for each in weights.pop(t.Pow(Symbol(name), 2 * t.ONE), []))
     penalty, sign = added(weights.pop(Symbol(SQUARE), [])), 1 if problem.sense == "minimize" else -1
@@ -156,6 +156,14 @@ def _summands(tree: Tree, moving: tuple[str, ...], in_a_sum: bool = False) -> It
             yield weight, t.Sum(core, t.INDEX)
         case _:
             yield t.ONE, tree
+
+
+def _upright(tree: Tree) -> Tree:
+    """With log(1/u), as in a likelihood, written as -log(u)."""
+    match tree:
+        case t.Log(t.Div(t.ONE, below)):
+            return t.Neg(t.Log(below))
+    return rebuilt(tree, _upright) if tree.args else tree
 
 
 def _tidied(tree: Tree, unknowns: tuple[str, ...]) -> Tree:

@@ -9,13 +9,15 @@ from scipy import linalg
 
 from svmnum.numeric import accurate, hulls, memory, progress, semidefinite
 from svmnum.numeric.accurate import EPS
-from svmnum.solvers.box import pairs, search, small, two_levels
+from svmnum.solvers.box import pairs, search, small, smooth_kernel, two_levels
 from svmnum.solvers.box.gram import Listed, intercept_and_spread
 from svmnum.solvers.box.ramps import Ramps, total
 from svmnum.solvers.box.rows import KernelRows, Rows
 from svmnum.solvers.box.task import Iterate, Task, TwoLevels
 
 _LEAST_SET, _GREATEST_SET = 1000, 4000  # multipliers; the greatest takes 128 MB
+_PATIENCE = 100  # sets that may fail to halve the miss for want of room for the free rows, before they grow further
+_SPARED = 150  # bytes of memory that there must be for each entry of such a set's matrix
 _ROUGH = 0.2  # a working set that others will disturb is solved until its miss is this share of theirs
 _ENDING = 0.3  # a miss from which the free rows are mostly known
 _UNDISTURBED = 0.02  # a miss from which the rows that are left out seldom come to matter
@@ -33,6 +35,7 @@ def iterates(task: Task[KernelRows], tol: float) -> Iterator[Iterate]:
     beta = listed.start(rng.random(len(row)))
     scores = rows.scores(np.bincount(row, beta, task.size))
     K, idle, strictness, least = np.empty((0, 0)), 0, 1.0, _LEAST_SET
+    is_smooth, greatest, misses = smooth_kernel.suits(task), _GREATEST_SET, [np.inf]
     for _ in range(1000 + len(row) // 5):
         wanted, free = listed.wanted(beta, scores), limits.free(beta)
         miss, levels = limits.miss(beta, wanted), limits.levels(beta, wanted)
@@ -50,9 +53,16 @@ def iterates(task: Task[KernelRows], tol: float) -> Iterator[Iterate]:
         if miss <= max(accuracy, noise) or idle:
             yield point
             idle, strictness = idle + (miss <= noise), strictness / 100
+        if (needed := int(np.count_nonzero(free)) + _LEAST_SET // 2) > greatest:
+            misses.append(min(miss, misses[-1]))
+            if is_smooth:  # as in ridge regression
+                yield from smooth_kernel.iterates(task, point)
+            if is_smooth or (len(misses) > _PATIENCE and misses[-1] > misses[-_PATIENCE] / 2):
+                least = greatest = max(min(needed + _LEAST_SET, int((memory.capacity() / _SPARED) ** 0.5)), greatest)
+                is_smooth, misses = False, [np.inf]
         # The end comes quickly with all free rows in one set, but until it is near, a large set is not worth its cost.
-        together = np.count_nonzero(free) <= (_GREATEST_SET if miss < _ENDING * unit else least) - _LEAST_SET // 2
-        chosen = _working_set(listed, beta, wanted, levels, unit, free & together, least, rng)
+        together = needed <= (greatest if miss < _ENDING * unit else least)
+        chosen = _working_set(listed, beta, wanted, levels, unit, free & together, (least, greatest), rng)
         whole = len(chosen) == len(row)
         if not (whole and len(K) == len(row)):
             memory.require(24 * len(chosen) ** 2, f"a working set of {len(chosen):,} rows", "use fewer rows")
@@ -65,7 +75,7 @@ def iterates(task: Task[KernelRows], tol: float) -> Iterator[Iterate]:
             after, left = pairs.ascend(K, before, wanted[chosen], limits.among(chosen), enough, len(K))
         if left:
             after = _finished(task, listed, chosen, K, before, wanted[chosen], after, left)
-            least = min(2 * least, _GREATEST_SET)  # such a finish is dear, so fewer and larger ones pay
+            least = min(2 * least, greatest)  # such a finish is dear, so fewer and larger ones pay
         beta = beta.copy()
         beta[chosen] = after
         if whole and rows.gram.blocks_give_scores:
@@ -116,7 +126,7 @@ def _working_set(
     levels: list[float],
     unit: float,
     held: np.ndarray,
-    least: int,
+    sizes: tuple[int, int],
     rng: np.random.Generator,
 ) -> np.ndarray:
     """The multipliers that are `held`, and then violators of either kind from each group.
@@ -124,7 +134,7 @@ def _working_set(
     The worst violators lie together and a few of them would mend all, so all but the very worst are drawn by lot.
     """
     count, chosen, (lower, upper, groups) = int(np.count_nonzero(held)), held.copy(), listed.limits
-    room = min(max(least, count + max(_LEAST_SET, count // 2) // 2), _GREATEST_SET)
+    room = min(max(sizes[0], count + max(_LEAST_SET, count // 2) // 2), sizes[1])
     if len(beta) <= 1.25 * room:
         return np.arange(len(beta))
     for at, level in zip(groups or [slice(0, len(beta))], levels or [0.0], strict=True):

@@ -2,7 +2,7 @@
 
 | data                                  | solver                                                      |
 | ------------------------------------- | ----------------------------------------------------------- |
-| a kernel                              | `kernel`: working sets, each by `pairs`                     |
+| a kernel                              | `kernel`: working sets by `pairs`, or else `smooth_kernel`  |
 | few rows                              | `small`, with a kernel or without                           |
 | large and sparse                      | `coordinate`, for about as long as `interior` would take    |
 | about as many columns as rows         | `pairs` on the Gram matrix, likewise                        |

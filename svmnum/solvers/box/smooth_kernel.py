@@ -13,8 +13,9 @@ from scipy import linalg
 
 from svmnum.numeric import progress, semidefinite
 from svmnum.solvers.box import smooth
+from svmnum.solvers.box.ramps import total
 from svmnum.solvers.box.rows import KernelRows
-from svmnum.solvers.box.task import Proposal, SmoothTask
+from svmnum.solvers.box.task import Iterate, Proposal, SmoothTask, Task
 
 LEAST_ROWS = 2000  # with fewer, it is as quick to factorise the matrix
 _STEPS = 100
@@ -26,8 +27,39 @@ _SHORT = 1e-5  # a change of the margins that leaves an error of its square, or 
 
 def proposals(task: SmoothTask[KernelRows]) -> Iterator[Proposal]:
     """Ever better ones."""
-    rows, respond, points = task.rows, smooth.responder(task), _nearly(task.rows)
-    model, margins, size, calm = np.zeros(len(rows.y) + 1), np.zeros(len(rows.y)), 1.0, 0
+    n = len(task.rows.y)
+    for model, margins in _newton(task.rows, smooth.responder(task), np.zeros(n + 1), np.zeros(n)):
+        yield Proposal(model, (model[:-1] * task.rows.y)[None], touching=margins)
+
+
+def suits(task: Task[KernelRows]) -> bool:
+    """Whether the ramps have no kink, and there is at most a plain intercept."""
+    is_smooth = bool(((task.give > 0) | (task.lower == task.upper)).all())
+    return is_smooth and task.split is None and not task.rows.total
+
+
+def iterates(task: Task[KernelRows], start: Iterate) -> Iterator[Iterate]:
+    """Ever better ones, for ramps that it `suits`."""
+
+    def at(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        best = task.ramps.best(task.ramps.knot - margins)
+        return best, np.where((best > task.lower) & (best < task.upper), 1 / task.give, 0)
+
+    def respond(margins: np.ndarray) -> smooth.Response:
+        best, stiffness = at(margins)
+        return smooth.Response(total(best), total(stiffness), margins)
+
+    for model, margins in _newton(task.rows, respond, start.model, start.margins):
+        best, stiffness = at(margins)
+        lack = (model[:-1] * task.rows.y - total(best)) / total(stiffness)  # α from the margins is the noisier
+        yield Iterate(model, margins, best + np.where(stiffness > 0, stiffness * lack, 0))
+
+
+def _newton(
+    rows: KernelRows, respond: Callable[[np.ndarray], smooth.Response], model: np.ndarray, margins: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each model that a short step has reached and the last one, with their margins."""
+    points, size, calm = _nearly(rows), 1.0, 0
     response, products = respond(margins), iter(range(int(_PATIENCE * len(margins)) + _STEPS))
     for _ in range(_STEPS):
         lack = response.alpha * rows.y - model[:-1]
@@ -40,12 +72,12 @@ def proposals(task: SmoothTask[KernelRows]) -> Iterator[Proposal]:
         if size < _SHORT:
             model, margins, calm = model + step, margins + change, calm + 1
             response = respond(margins)
-            yield Proposal(model, (model[:-1] * rows.y)[None], touching=margins)
+            yield model, margins
             continue
         slope, square = -lack @ scores - excess * step[-1], step[:-1] @ scores
         length, response = smooth.line_search(respond, response, margins, square, change, slope)
         model, margins, calm = model + length * step, margins + length * change, calm + (not length)
-    yield Proposal(model, (model[:-1] * rows.y)[None], touching=margins)
+    yield model, margins
 
 
 def _nearly(rows: KernelRows) -> np.ndarray:

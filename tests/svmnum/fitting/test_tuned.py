@@ -114,6 +114,23 @@ def test_newtons_method_and_working_sets(name, monkeypatch):
     assert_agrees(problem, X, values, X, Kernel("linear").gram(X))
 
 
+@pytest.mark.parametrize("name", ["huber", "squared tube", "ridge through 0", "penalised intercept"])
+def test_too_many_free_multipliers_for_a_working_set(name, monkeypatch):
+    monkeypatch.setattr(kernel, "_GREATEST_SET", -1)
+    monkeypatch.setattr(kernel, "_working_set", None)
+    monkeypatch.setattr(smooth_kernel, "_SPANNING", 2)
+    X, values = sample(problem := problem_of(name), 30)
+    assert_agrees(problem, X, values, Kernel("linear").gram(X))
+
+
+def test_working_sets_grow_where_they_stall(monkeypatch):
+    for name, value in {"_LEAST_SET": 20, "_GREATEST_SET": 40, "_PATIENCE": 10}.items():
+        monkeypatch.setattr(kernel, name, value)
+    X, values = sample(problem := problem_of("svr"), 320, 5)
+    fitted, _ = road.fit_problem(problem, Kernel("rbf", 0.2).gram(X), values | {"C": 1000}, (), 1e-8)
+    assert fitted.doubt is None
+
+
 @pytest.mark.parametrize("name", ["svr", "nu_svm", "nu_svr", "one_class", "huber", "no intercept", "quantile"])
 @pytest.mark.parametrize("shape", ["tall", "wide", "sparse"])
 def test_every_linear_route(name, shape):
@@ -128,6 +145,7 @@ SMOOTH = {
     "logistic": (f"log(1 + exp(-{M}))",),
     "exponential": (f"exp(-{M})",),
     "cross-entropy": (f"log(1 + exp({F})) - (1 + y[i]) / 2 * {F}",),
+    "likelihood": (f"-log(1 / (1 + exp(-{M})))",),
     "through 0": ("log(1 + exp(-y[i] * dot(w, x[i])))", "w"),
     "slacks": ("s[i]", "w, b, s, z", ["s[i] >= 0", "s[i] >= log(1 + exp(-z[i]))", f"z[i] == {M}"]),
 }
