@@ -184,9 +184,9 @@ def named(title: str | None, rows: np.ndarray, n: int, shown: progress.Progress)
     except NotSeparableError as error:
         raise NotSeparableError(f"{prefix}{error}", np.bincount(rows, error.weights, n)) from error
     except SvmError as error:
-        if isinstance(error, DataError) or not title:
+        if type(error) is DataError or not title:  # a slip in the arguments is the same for every fit
             raise
-        raise SvmError(f"{prefix}{error}") from error
+        raise (DataError if isinstance(error, DataError) else SvmError)(f"{prefix}{error}") from error
 
 
 def support_of(

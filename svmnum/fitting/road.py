@@ -73,7 +73,7 @@ def _fit(
         with np.errstate(all="ignore"):
             return fit_tuned(problem, points, RowEvaluator(values, sizes=sizes), tol)
     except Endless as error:
-        raise SvmError(
+        raise Endless(
             f"with these values and {sizes['n']:,} sample(s) the Problem is unbounded, since its dual has no feasible "
             "point. In a ν-SVM, ν is then above twice the share of the smaller class; in SVDD, C is below 1/n"
         ) from error
