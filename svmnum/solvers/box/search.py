@@ -34,6 +34,7 @@ _POLISHING = 1e-5  # the width at which the polish starts
 _USEFUL, _WARM = 5e-3, 0.1  # the greatest miss from which a start saves steps, and the width that suits it, beside it
 _ROUNDS = 60
 _LEAST_PIVOT = 1e-22  # kinks that make the Hessian nearer singular than this give steps of mere noise
+_SOUND_PIVOT = 1e-3  # from which a Newton step needs no refining
 _FEW = 1200  # rows of a narrow table, up to which it is quickest to solve for all at once
 _SCREENED_ROWS = 6000  # with fewer rows, leaving some out saves less than it costs
 _UNREST = 0.2  # the fraction of the band that may still change sides when a rough round ends
@@ -168,11 +169,11 @@ def first_rounding(task: Task[Rows]) -> Rounding:
 def _narrow(task: Task[Rows], start: Iterate, rounding: Rounding) -> Round:
     """Sharpen the kinks until the band is small enough for a working set, or as small as ties let it become."""
     enough, band, may_screen = (task.rows.width + working_set.capacity(task)) // 2 - 50, np.inf, not task.ramps.curved
-    if (
-        _is_round_already(task, rounding)
-        and (done := converge(task, start, rounding._replace(width=_POLISHING))).settled
-    ):
-        return done
+    if _is_round_already(task, rounding):
+        done, _ = next(_rounds(task, start, rounding._replace(width=_POLISHING), exact=True))
+        is_exact = done.settled and done.factor and done.factor.pivot > _SOUND_PIVOT
+        if is_exact or (done := polish(task, task.at(done.point.model, done.point.multipliers))).settled:
+            return done
     for done, rounding in islice(_rounds(task, start, rounding), _ROUNDS):  # noqa: B020
         before, band = band, int(np.count_nonzero(task.free(done.point) & (task.ramps.give == 0)))
         tied = band > 0.8 * before and done.residual < 0.01 and band <= 2 * working_set.capacity(task)
