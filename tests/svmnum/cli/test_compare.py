@@ -154,7 +154,7 @@ def test_the_data_that_is_shown_gives_the_weights_that_are_shown(compare):
     assert abs(np.linalg.det(shown)) > 0.01
 
 
-@pytest.mark.parametrize("line", ["soft unbalanced", "hard soft"])
+@pytest.mark.parametrize("line", ["soft unbalanced", "hard soft", "hinge logistic"])
 def test_other_problems_differ_on_data(compare, line):
     assert "different: on this data" in compare(f"{line} --given C>0", status=1).out
 
@@ -164,7 +164,7 @@ def test_other_problems_differ_on_data(compare, line):
     [
         ("soft hinge", "proved if you add --given 'C > 0'"),
         ("kernel soft", "proved if you add --given 'K[i, j] == dot(x[i], x[j])'"),
-        ("hinge logistic --given C>0", "only convex quadratic programs"),
+        ("hinge even --given C>0", "only convex problems"),
     ],
 )
 def test_what_is_not_shown_is_undecided(compare, line, words):
