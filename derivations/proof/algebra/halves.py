@@ -49,7 +49,7 @@ def over_all_rows(objective: Tree, unknowns: Collection[str], is_wanted: Callabl
     parts = list(terms_of(objective))
     wanted = ((place, part) for place, part in enumerate(parts) if part.has(t.Cases) and is_wanted(part))
     for (first, one), (second, other) in combinations(wanted, 2):
-        both = _as_one(as_summand(one), as_summand(other), unknowns, lambda a, b, g: _blended(a, b, g, unknowns))
+        both = _as_one(as_summand(one), as_summand(other), unknowns, _blended)
         if both is not None and both.over:
             rest = [*parts[:first], joined([both]), *parts[first + 1 : second], *parts[second + 1 :]]
             return over_all_rows(added(rest), unknowns, is_wanted)
@@ -84,15 +84,16 @@ def _as_one(
     return replace(weight, factors=(*weight.factors, *factors), over=one.over) if not weight.over else None
 
 
-def _blended(one: Tree, other: Tree, guard: Tree, unknowns: Collection[str]) -> Tree | None:
+def _blended(one: Tree, other: Tree, guard: Tree) -> Tree | None:
     """One term that is each of the two in its own class: max(0, 1 - y f) for max(0, 1 - f) and max(0, 1 + f)."""
     if normal(one) == normal(other):
         return one
-    if isinstance(one, t.Max | t.Pow) and one.func == other.func and len(one.args) == len(other.args):
-        parts = [_blended(a, b, guard, unknowns) for a, b in zip(one.args, other.args, strict=True)]
-        return None if None in parts else one.func(*parts)
     middle = (normal(one) + normal(other)).scaled(Fraction(1, 2))
-    if (found := _class_of(guard)) is None or middle.constant is None or requirements(one):
+    if (found := _class_of(guard)) and middle.constant is not None and not requirements(one):
+        label, value = found
+        return added([Rational(middle.constant), t.Neg(t.Mul(label, written((middle - normal(one)).scaled(value))))])
+    is_alike = isinstance(one, t.Max | t.Pow) and type(one) is type(other)
+    if not is_alike or len(one.args) != len(other.args) or (isinstance(one, t.Pow) and one.args[1] != other.args[1]):
         return None
-    label, value = found
-    return added([Rational(middle.constant), t.Neg(t.Mul(label, written((middle - normal(one)).scaled(value))))])
+    parts = [_blended(a, b, guard) for a, b in zip(one.args, other.args, strict=True)]
+    return None if None in parts else one.func(*parts)

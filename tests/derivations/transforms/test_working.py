@@ -3,11 +3,14 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from derivations import DerivationError, Problem, catalog, dual
 from derivations.language.terms import Neg
+from derivations.proof.algebra.halves import over_all_rows
 from derivations.svm import hinge_risk, soft_margin_qp, variants
+from svmnum.qp.evaluate import evaluate
 from tests.examples.formulations import CASES, KINDS
 
 GRAM = "1/2*sum(alpha[i]*alpha[j]*y[i]*y[j]*dot(x[i], x[j]), i, j)"
@@ -212,3 +215,19 @@ def test_a_cost_for_each_class_only_changes_the_box(problem):
     assert derived.problem.objective == dual(soft_margin_qp).problem.objective
     assert "z₃⁽ⁱ⁾ of 0 ≤ α⁽ⁱ⁾" in str(derived.back)
     derived.check().require()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one"),
+    [
+        (f"max(0, 1 - {F})**2", f"max(0, 1 + {F})**2", True),
+        (f"max(0, 1 - {F})**2", f"max(0, 1 + {F})**4", False),
+    ],
+)
+def test_the_losses_of_two_classes_become_one_only_if_they_mirror_each_other(first, second, is_one):
+    stated = Problem(minimize=by_class(first, second), over="w, b").objective
+    joined = over_all_rows(stated, ["w", "b"], lambda _: True)
+    assert (joined != stated) == is_one
+    point = {"x": [[1.0], [2.0], [-3.0]], "y": [1, -1, -1], "w": [0.5], "b": 0.25, "C": 2, "D": 3}
+    point = {name: np.array(value) for name, value in point.items()}
+    assert evaluate(joined, point) == pytest.approx(evaluate(stated, point))
