@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from scipy import sparse
 
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.errors import DataError
 from svmnum.numeric import inputs
 

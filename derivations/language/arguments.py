@@ -9,7 +9,7 @@ from functools import wraps
 from typing import ParamSpec
 
 from derivations.errors import NotationError
-from derivations.language.text import printable
+from derivations.printable import printable
 
 P = ParamSpec("P")
 

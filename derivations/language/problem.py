@@ -24,8 +24,9 @@ from derivations.language.printing import Latex, pretty, pretty_statement
 from derivations.language.slips import warn_of_slips
 from derivations.language.statement import Statement
 from derivations.language.terms import Item, Kind, Sum, Tree
-from derivations.language.text import latex_table, latex_text, printable, table
+from derivations.language.text import latex_table, latex_text, table
 from derivations.language.trees import free_indices, names, references, shapes, subtrees, with_distinct_indices
+from derivations.printable import printable
 
 
 class _ProblemLatex(Latex):

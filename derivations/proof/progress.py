@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import suppress
 
-from derivations.language.text import printable
+from derivations.printable import printable
 
 QUIET_SECONDS = 2.0
 

@@ -12,7 +12,6 @@ from derivations.language.notation.declarations import Names, Sizes, listed
 from derivations.language.notation.scope import Formula, Formulas, Scope
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.text import printable
 from derivations.language.trees import (
     Shape,
     free_indices,
@@ -24,6 +23,7 @@ from derivations.language.trees import (
     spellings,
     subtrees,
 )
+from derivations.printable import printable
 from derivations.proof.core.statements import Transform, refuse_mixed_roles
 
 

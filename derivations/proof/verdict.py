@@ -12,7 +12,8 @@ import sympy
 from derivations.errors import DerivationError
 from derivations.language.printing import latex, latex_statement, pretty, pretty_statement
 from derivations.language.terms import CompareIndices, Tree, Vector
-from derivations.language.text import Displayed, latex_lines, latex_text, printable, prose
+from derivations.language.text import Displayed, latex_lines, latex_text, prose
+from derivations.printable import printable
 from derivations.proof.core.ledger import Status, overall
 
 

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from derivations.language.notation.scope import Scope
 from derivations.language.problem import Problem
 from derivations.language.terms import Dot, Norm, Pow, Tree
 from derivations.language.trees import substitute
 from derivations.proof.algebra.writing import written
 from derivations.proof.core.normal import normal
-from derivations.svm.losses import slack_problem
-from derivations.svm.margin import hard_margin_qp
-from derivations.transforms.loss import Loss
 
 EXPANSION = "sum(beta[j] * x[j], j)"
 
@@ -33,9 +28,3 @@ def kernelised(problem: Problem) -> Problem:
         subject_to={key: _in_inner_products(substitute(each, theta)) for key, each in problem.constraints.items()},
         given=problem.given,
     )
-
-
-@lru_cache(maxsize=64)
-def kernel_problem(loss: Loss | None = None, weighted: bool = False) -> Problem:
-    """The quadratic program over β and θ₀ for a loss; with none, for the hard margin."""
-    return kernelised(hard_margin_qp if loss is None else slack_problem(loss, weighted))

@@ -12,8 +12,8 @@ from derivations.language import terms as t
 from derivations.language.notation.scope import Formula, Scope
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.text import printable
 from derivations.language.trees import free_sizes, length_of, shapes, spellings, substitute
+from derivations.printable import printable
 from derivations.proof.algebra.signs import guarded
 from derivations.transforms.duality.dual import Dual, dual
 

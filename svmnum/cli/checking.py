@@ -15,7 +15,7 @@ from typing import Any, get_args
 from derivations.documents.document import Document, Mark
 from derivations.documents.rulings import Grade
 from derivations.errors import DerivationError
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.atomic import replacing
 from svmnum.cli.formulas import require_html, with_flags
 from svmnum.cli.terminal import print_table, progress, tell

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError
 from svmnum.files.datasets import Dataset, read_for_fit, read_for_model

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.cli.inputs import read_data
 from svmnum.cli.terminal import progress, tell
 from svmnum.errors import DataError

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derivations.language.terms import Item, Tree
-from derivations.language.text import Displayed, latex_lines, latex_text, printable
+from derivations.language.text import Displayed, latex_lines, latex_text
 from derivations.language.trees import is_vector, shapes
+from derivations.printable import printable
 from derivations.transforms.duality.dual import Dual
 from derivations.transforms.lowering.sides import EXPONENTIAL, SECOND_ORDER, sides
 from derivations.transforms.lowering.to_qp import lowered

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from derivations.language.breaking import broken
 from derivations.language.phrases import GREEK
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.typeset.parts import Part
 
 _PREAMBLE = r"""\documentclass{article}

@@ -13,7 +13,7 @@ from math_core import LatexToMathML
 
 from derivations.language.breaking import TOKEN, bracket_pairs
 from derivations.language.printing import latex_statement
-from derivations.language.text import printable
+from derivations.printable import printable
 from derivations.proof.verdict import Verdict
 from svmnum.typeset.wrapping import Nested, nested
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 
-from derivations.language.text import printable
+from derivations.printable import printable
 from svmnum.typeset import mathml
 from svmnum.typeset.parts import Part
 

@@ -22,8 +22,8 @@ from derivations.language.notation.grammar import (
     node_count,
 )
 from derivations.language.terms import Tree
-from derivations.language.text import printable
 from derivations.language.trees import index_places
+from derivations.printable import printable
 
 _TWINS = {sympy.Max: terms.Max, sympy.Min: terms.Min, sympy.Abs: terms.Abs, sympy.exp: terms.Exp, sympy.log: terms.Log}
 _TWINS |= {sympy.And: terms.And, sympy.Or: terms.Or, sympy.Not: terms.Not, sympy.Mul: terms.Mul, sympy.Pow: terms.Pow}

@@ -15,7 +15,7 @@ from derivations.language import terms as t
 from derivations.language.notation.grammar import ALWAYS_SCALAR, MAX_NODES, PLAIN_VECTORS, is_name
 from derivations.language.notation.syntax import Syntax, subscripted
 from derivations.language.terms import Tree
-from derivations.language.text import printable
+from derivations.printable import printable
 
 Names: TypeAlias = str | Iterable[str] | None
 Sizes: TypeAlias = Mapping[str, str] | None

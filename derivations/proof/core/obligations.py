@@ -13,7 +13,6 @@ from derivations.errors import DerivationError
 from derivations.language.printing import pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Compare, Not, Or, Tree
-from derivations.language.text import printable
 from derivations.language.trees import (
     conjuncts,
     free_indices,
@@ -24,6 +23,7 @@ from derivations.language.trees import (
     spellings,
     substitute,
 )
+from derivations.printable import printable
 from derivations.proof.core.normal import formula, normal, requirements
 from derivations.proof.core.polynomial import demand
 from derivations.proof.core.statements import (

@@ -13,8 +13,8 @@ from derivations.language import terms as t
 from derivations.language.notation.declarations import Names, name_list
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree, size_of
-from derivations.language.text import printable
 from derivations.language.trees import Shape, conjuncts, free_indices, is_vector, spellings
+from derivations.printable import printable
 from derivations.proof.algebra.signs import guarded
 from derivations.proof.algebra.summands import mentions, pinned
 from derivations.proof.algebra.tidy import flattened, negated, summed

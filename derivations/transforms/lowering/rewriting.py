@@ -12,8 +12,8 @@ from derivations.language.atoms import ATOMS, atom_of
 from derivations.language.calls import meaning
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.text import printable
 from derivations.language.trees import free_indices, rebuilt, subtrees
+from derivations.printable import printable
 from derivations.proof.algebra.halves import over_all_rows
 from derivations.proof.algebra.signs import all_of, guarded
 from derivations.proof.algebra.summands import mentions, name_and_indices, opposite

@@ -14,7 +14,6 @@ from derivations.language.calls import domain, filled
 from derivations.language.problem import Problem
 from derivations.language.sugar import Nested, sqrt, under_root
 from derivations.language.terms import Tree
-from derivations.language.text import printable
 from derivations.language.trees import (
     conjuncts,
     free_indices,
@@ -27,6 +26,7 @@ from derivations.language.trees import (
     spellings,
     subtrees,
 )
+from derivations.printable import printable
 from derivations.proof.algebra.signs import all_of
 from derivations.proof.algebra.tidy import negated, summed, zero
 from derivations.proof.algebra.writing import added

@@ -15,8 +15,9 @@ from derivations.language.naming import among, company
 from derivations.language.printing import Latex, Pretty
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.text import Displayed, latex_table, latex_text, printable, table
+from derivations.language.text import Displayed, latex_table, latex_text, table
 from derivations.language.trees import free_indices, index_symbols, primed, rebuilt, spellings
+from derivations.printable import printable
 from derivations.proof.algebra.signs import guarded
 from derivations.proof.algebra.tidy import negated, zero
 from derivations.proof.algebra.writing import added

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
@@ -181,6 +180,3 @@ class KernelRows(_Balanced):
     def carefully(self) -> KernelRows | None:
         """None where the kernel's own values are rounded, which no precision in their sum makes up for."""
         return replace(self, careful=True) if isinstance(self.gram, Explicit) else None
-
-
-AnyRows: TypeAlias = Rows | KernelRows

@@ -13,7 +13,8 @@ from sympy import Symbol
 
 from derivations.language.naming import company
 from derivations.language.printing import Latex
-from derivations.language.text import latex_lines, latex_text, printable
+from derivations.language.text import latex_lines, latex_text
+from derivations.printable import printable
 from svmnum.errors import DataError, NotSeparableError, SvmError, warn
 from svmnum.numeric import hulls, memory, progress, threads
 from svmnum.numeric.accurate import EPS

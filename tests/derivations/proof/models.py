@@ -80,6 +80,7 @@ PARTIAL = FORMS | {
         "S/T",
         "huber(S,T)",
         "xlogx(S)",
+        "relent(S,T)",
     ],
     "B": [*FORMS["B"], "P>0", "P<S"],
 }

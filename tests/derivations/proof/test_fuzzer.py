@@ -22,7 +22,7 @@ def test_a_rule_keeps_the_value(rule):
 
 
 def test_nothing_false_is_proved():
-    assert list(fuzzer.false_proofs(0, 30, tally := Counter())) == []
+    assert list(fuzzer.false_proofs(0, 50, tally := Counter())) == []
     assert min(tally["proved"], tally["refuted"]) >= 5
 
 
@@ -80,7 +80,7 @@ def undefined_lemmas(monkeypatch):
 
 
 def test_lemmas_that_need_not_be_defined_are_found(undefined_lemmas):
-    assert next(fuzzer.false_proofs(0, 30, Counter())).lemmas
+    assert next(fuzzer.false_proofs(0, 50, Counter())).lemmas
 
 
 def test_the_second_checker_would_have_stopped_the_last_false_proof(put_back, undefined_lemmas, monkeypatch):

@@ -6,8 +6,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 import svmnum
-from derivations.svm.kernels import kernel_problem
-from derivations.svm.losses import LOSSES
+from derivations.svm import soft_margin_qp
+from derivations.svm.kernels import kernelised
 
 XOR, XOR_LABELS = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]), [1, 1, -1, -1]
 
@@ -44,7 +44,7 @@ def test_the_certificate_holds_when_recomputed_and_beats_libsvm(n, C):
 
 def test_it_is_the_optimum_of_the_kernelised_primal():
     X, y = rings(40)
-    qp = svmnum.assemble(kernel_problem(LOSSES["hinge"]), gram=rbf_kernel(X), y=y, C=2)
+    qp = svmnum.assemble(kernelised(soft_margin_qp), gram=rbf_kernel(X), y=y, C=2)
     assert svmnum.fit_kernel(rbf_kernel(X), y, 2).objective == pytest.approx(svmnum.solve(qp).objective, rel=1e-8)
 
 

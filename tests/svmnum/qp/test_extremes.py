@@ -13,7 +13,7 @@ from sklearn.datasets import load_breast_cancer
 import svmnum
 from derivations import Problem, dual
 from derivations.svm import hard_margin_qp, soft_margin_qp, variants
-from derivations.svm.kernels import kernel_problem
+from derivations.svm.kernels import kernelised
 from svmnum.numeric import memory
 from svmnum.solvers.general.solution import NoOptimumError
 
@@ -110,7 +110,7 @@ def test_ordinary_input_needs_no_extra_precision(problem, C, monkeypatch):
 @pytest.mark.parametrize("offset", [0, 1024])
 def test_a_proof_of_no_separation_holds_to_rounding(data, offset):
     X, y = data[0] + offset, data[1]
-    for run in (lambda: solve(hard_margin_qp, X, y), lambda: solve(kernel_problem(), X, y)):
+    for run in (lambda: solve(hard_margin_qp, X, y), lambda: solve(kernelised(hard_margin_qp), X, y)):
         with pytest.raises(svmnum.NotSeparableError) as caught:
             run()
         weights = caught.value.weights
@@ -124,7 +124,7 @@ def test_a_proof_of_no_separation_holds_to_rounding(data, offset):
 @pytest.mark.filterwarnings("ignore::svmnum.AccuracyWarning")
 def test_the_kernelised_primal_of_unscaled_separable_data_is_not_infeasible():
     X, y = (part[::3] for part in load_breast_cancer(return_X_y=True))
-    result = solve(kernel_problem(), X, y)
+    result = solve(kernelised(hard_margin_qp), X, y)
     assert result.objective == pytest.approx(svmnum.fit(X, y, math.inf).objective, rel=max(result.gap, 1e-6))
 
 
