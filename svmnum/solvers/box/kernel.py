@@ -66,6 +66,7 @@ def iterates(task: Task[KernelRows], tol: float) -> Iterator[Iterate]:
         whole = len(chosen) == len(row)
         if not (whole and len(K) == len(row)):
             memory.require(24 * len(chosen) ** 2, f"a working set of {len(chosen):,} rows", "use fewer rows")
+            del K  # so that two are never held at once
             K = listed.matrix(rows.gram.block(row[chosen], row[chosen]), chosen)
         rough = _ROUGH * miss * (min(miss / unit, 1) * (miss > _UNDISTURBED * unit) if together else 1)
         before, enough = beta[chosen], max(0 if whole else max(accuracy / 2, rough), search.EXACT * unit)

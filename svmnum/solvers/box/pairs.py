@@ -61,7 +61,7 @@ def _solve_free(K: np.ndarray, beta: np.ndarray, wanted: np.ndarray, limits: Lim
     """Move the free β in place towards where each group wants one intercept, as far as their bounds allow."""
     free = np.flatnonzero(limits.free(beta))
     lower, upper, groups = limits.among(free)
-    block, wishes = K[free].take(free, axis=1), wanted[free]
+    block, wishes = K[np.ix_(free, free)], wanted[free]
     np.einsum("ii->i", block)[:] *= 1 + _RIDGE
     if len(free) > len(groups) and not semidefinite.cholesky(block):
         groups = tuple(at for at in groups if at.stop > at.start)
@@ -95,7 +95,7 @@ def _shrinking(K: np.ndarray, beta: np.ndarray, wanted: np.ndarray, limits: Limi
         if not len(kept := np.flatnonzero(stays)):
             break
         if len(kept) < _WORTH_COPYING * len(rows):
-            K, limits = K.take(kept, 0).take(kept, 1), limits.among(kept)
+            K, limits = K[np.ix_(kept, kept)], limits.among(kept)
             rows, own, wanted = rows[kept], own[kept], wanted[kept]
     return visits
 
