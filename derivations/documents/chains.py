@@ -360,11 +360,13 @@ class Chains:
         right = None if doubt else mended(tree, outcome)
         if placed.is_qualified and right is None and not (is_derived or self._subject(tree)):
             doubt = doubt or _WORDS
+        # With no problem, only an equation that one sign or factor would mend is surely a slip.
+        is_sure = bool(zeroed) and right is not None and signs_in(tree) == {"=="} and not self.premises.is_unread
         right = next((each for each in (right, *zeroed, self._solved(tree)) if each is not None), None)
         why = "it does not follow from what stands before it" if is_derived else f"it does not follow from {_KKT}"
-        return wrong(
-            knowledge, tree, outcome, why, None if right is None else pretty_statement(right), self._doubt() or doubt
-        )
+        should_be = None if right is None else pretty_statement(right)
+        doubt = "" if is_sure and not knowledge.setup.primals else self._doubt() or doubt
+        return wrong(knowledge, tree, outcome, why, should_be, doubt, needs_problem=not is_sure)
 
     def _may_need_words(self, placed: Placed, tree: Tree) -> bool:
         """Whether it has a form that is seldom meant to hold at each optimum, or is a plain one among prose."""
@@ -400,15 +402,16 @@ class Chains:
     def _both_ways(self, placed: Placed, node: Phrase, ruling: Ruling) -> Ruling:
         knowledge, premises = self._knowledge, self.premises
         own = all_of(knowledge.read(node, placed.equations.ranges).trees)
-        variable = next(iter(premises.variables[-1:]), "")
+        goals: list[tuple[Tree, list[Tree]]] = []
         if premises.cases:
-            back, ground = implies(own, all_of(premises.cases)), knowledge.kkt() or []
-        elif variable or premises.truths:
-            back = premises.truths[-1] if premises.truths else knowledge.setup.zeroed[variable]
-            ground = [*knowledge.so_far(but=variable), own]
-        else:
+            goals = [(implies(own, all_of(premises.cases)), knowledge.kkt() or [])]
+        elif premises.truths:
+            goals = [(premises.truths[-1], [*knowledge.so_far(but="".join(premises.variables[-1:])), own])]
+        elif premises.variables:  # in a system of derivatives, any may be the one that it restates
+            goals = [(each, [*knowledge.so_far(but=name), own]) for name, each in knowledge.setup.zeroed.items()]
+        if not goals:
             return ruling
-        if attempt(back, [*knowledge.facts(own), *ground]):
+        if any(attempt(back, [*knowledge.facts(own), *ground]) for back, ground in goals):
             return replace(ruling, why=f"{ruling.why}, and the other way round")
         return Ruling("undecided", f"{ruling.why}, but the other direction of ⇔ was not proved")
 

@@ -195,11 +195,12 @@ class Document:
 
 
 def _without_repeats(marks: Iterable[Mark]) -> Iterator[Mark]:
-    """α, β ≥ 0 is two conditions, and needs only one mark if they fare alike."""
+    """α, β ≥ 0 is two conditions, and needs only one mark if they fare alike. So does a chain that is not read."""
     last = None
     for mark in marks:
         is_alike = last is not None and (last.line, last.verdict, last.why) == (mark.line, mark.verdict, mark.why)
-        if not (last is not None and is_alike and "," in last.text and last.text.endswith(mark.text)):
+        is_listed = last is not None and "," in last.text and last.text.endswith(mark.text)
+        if not (is_alike and (is_listed or mark.verdict == "unread")):
             yield (last := mark)
 
 

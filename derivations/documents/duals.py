@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
+from derivations.documents.gradients import derivative
 from derivations.documents.judging import carried, is_carried, needing
 from derivations.documents.knowledge import Knowledge, Stage
-from derivations.documents.lagrangians import Multipliers, named
+from derivations.documents.lagrangians import Multipliers, named, substituted_zero
 from derivations.documents.rulings import Ruling, attempt, refutation, shown
 from derivations.errors import DerivationError
 from derivations.language import terms as t
+from derivations.language.latex.names import stem
+from derivations.language.latex.variables import USUAL_VARIABLES
 from derivations.language.printing import pretty, pretty_statement
 from derivations.language.problem import Problem
 from derivations.language.terms import Tree
-from derivations.language.trees import Shape, primed, spellings, substitute
+from derivations.language.trees import Shape, primed, shapes, spellings, substitute
 from derivations.proof.algebra.tidy import negated
 from derivations.proof.deriving import NoDerivation
 from derivations.proof.maps.links import restated
@@ -49,6 +53,22 @@ def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], la
     if kinship.kind != "dual":
         return Ruling("proved", f"it is equivalent to the dual in line {setup.duals[-1].line}: {kinship.why}")
     return Ruling("proved", f"it is the dual of the problem in line {primal.line}, with its value")
+
+
+def unposed_dual_ruling(knowledge: Knowledge, problem: Problem) -> Ruling | None:
+    """After a Lagrangian with no problem before it. None if this has its weights, and so is no dual."""
+    whole, unknowns = knowledge.lagrangian, knowledge.lexicon.unknowns
+    own = {name: shape for name, shape in shapes(whole).items() if name in unknowns}
+    variables = [name for name in own if stem(name) in USUAL_VARIABLES and name not in problem.variables]
+    if not {*problem.variables} & own.keys() or any(own[name].length for name in problem.variables if name in own):
+        return None
+    with suppress(DerivationError):
+        multipliers = own.keys() - {*variables}
+        slacks = [t.Compare(derivative(whole, own[name].reference()), "<=", t.ZERO) for name in sorted(multipliers)]
+        primal = Problem(minimize=substituted_zero(whole, multipliers), over=variables, subject_to=slacks)
+        if as_dual(restated(primal, given=knowledge.facts(whole)), problem, _SECONDS_A_REFUTATION).kind == "dual":
+            return Ruling("proved", "it is the dual that the Lagrangian gives, with no multiplier below 0")
+    return Ruling("undecided", "it was not shown to be the dual of the Lagrangian, which has no problem before it")
 
 
 def _is_of_lagrangian(knowledge: Knowledge, problem: Problem) -> bool:
@@ -148,12 +168,24 @@ def _refuted(knowledge: Knowledge, primal: Stage, problem: Problem, lacks: bool)
         *primal.problem.constraints.values(),
         *(substitute(each, apart) for each in problem.constraints.values()),
     ]
-    if found := refutation(attempt(bound, [*facts, *feasible], _SECONDS_A_REFUTATION)):
+    # The search for numbers does better where it knows the weights that go with the multipliers.
+    guess = multipliers or _guessed(knowledge, primal, _variables(problem))
+    hints = ([], *([each] for each in _weights(guess)))
+    verdicts = (attempt(bound, [*facts, *feasible, *hint], _SECONDS_A_REFUTATION) for hint in hints)
+    if found := next(filter(None, map(refutation, takewhile(lambda verdict: not verdict, verdicts))), None):
         if lacks or not problem.constraints:
             return Ruling("undecided", "it is not the dual as it stands, but words may stand for some constraints")
         why = "its constraints allow a value (left) that beats the problem's at a feasible point (right)"
         return Ruling("wrong", why, counterexample=shown(found))
     return None if multipliers else _too_low(knowledge, primal, problem, facts)
+
+
+def _weights(multipliers: Multipliers | None) -> Iterator[Tree]:
+    """What the derivative in each vector says."""
+    with suppress(DerivationError):
+        for name, equation in multipliers.stationarity.items() if multipliers else ():
+            if multipliers and multipliers.problem.shapes[name].length:
+                yield equation
 
 
 def _too_low(knowledge: Knowledge, primal: Stage, problem: Problem, facts: list[Tree]) -> Ruling | None:

@@ -102,6 +102,9 @@ class Knowledge:
     def start_anew(self, doubt: str = "") -> None:
         self.lexicon, self.setup = self.blank, Setup(doubt=doubt)
 
+    def forget_sizes(self) -> None:
+        self.lexicon, self.hand, self._sets = replace(self.lexicon, counts={}, sets=()), None, {}
+
     def learn(self, built: Built, trees: Sequence[Tree], unknowns: Sequence[str]) -> None:
         old, own = self.lexicon, shapes(*trees)
         new, first = built.hand, self.hand or built.hand

@@ -26,6 +26,10 @@ from derivations.proof.core.normal import normal
 from derivations.transforms.lowering.sides import comparisons, degree, spread
 
 
+class ForeignName(DerivationError):
+    """What is meant as the Lagrangian has a name that cannot belong to the problem."""
+
+
 @dataclass(frozen=True)
 class Priced:
     """A constraint `term <= 0` or `term == 0`. Its share of the Lagrangian is `factor` × `multiplier` × `term`.
@@ -151,9 +155,7 @@ def matched(problem: Problem, term: Tree, names: Collection[str], signs: Mapping
             constraints[place] = replace(constraints[place], multiplier=entry, factor=factor, is_written=True)
             left.remove(name)
     if left:
-        raise DerivationError(
-            f"{pretty(own[min(left)].symbol)} is not in the problem, and multiplies no constraint of it"
-        )
+        raise ForeignName(f"{pretty(own[min(left)].symbol)} is not in the problem, and multiplies no constraint of it")
     return Multipliers(problem, tuple(constraints), sign)
 
 

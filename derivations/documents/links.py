@@ -10,7 +10,15 @@ from derivations.documents.chains import Chains, Placed, Thread, derivative_in
 from derivations.documents.defining import Naming, adopt, lagrangian_ruling, naming, primal_of
 from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge, Stage
-from derivations.documents.results import DEFINITION, early_dual_ruling, is_dual_function, is_dual_value, score_ruling
+from derivations.documents.lagrangians import ForeignName
+from derivations.documents.results import (
+    DEFINITION,
+    DUAL_VALUE,
+    early_dual_ruling,
+    is_dual_function,
+    is_dual_value,
+    score_ruling,
+)
 from derivations.documents.rulings import Ruling, attempt
 from derivations.documents.statements import Equations, Posing
 from derivations.documents.surroundings import Surroundings
@@ -94,6 +102,7 @@ class Linker:
             return self._lagrangian(placed, found, primal, link, thread)
         earlier = knowledge.lexicon.definitions.get(found.name)
         if earlier and earlier.body != found.definition.body and self._is_restated(found, link):
+            self._note_dropped(found)
             return None
         if not found.is_kernel and found.name not in (*knowledge.lexicon.shapes, "x"):
             self._define(found, link.left if link.is_head else link.right)
@@ -105,12 +114,24 @@ class Linker:
         is_judged_later = self._around.users(found.name, placed.excerpt, link.right.end)
         return (None if is_judged_later else early_dual_ruling(knowledge, found)) or score_ruling(knowledge, found)
 
+    def _note_dropped(self, found: Naming) -> None:
+        """L(w, α) after L(w, b, α) may be that of the problem with no b, and so may the lines after it."""
+        multipliers = self._knowledge.setup.multipliers
+        if multipliers and found.name == self._knowledge.setup.name and found.listed & {*multipliers.problem.variables}:
+            for name in {*multipliers.problem.variables} - found.listed - found.names:
+                if not (shape := multipliers.problem.shapes[name]).axes:
+                    self._knowledge.note_aside(t.Compare(shape.symbol, "==", t.ZERO))
+
     def _lagrangian(self, placed: Placed, found: Naming, primal: Stage, link: Joint, thread: Thread) -> Ruling:
         setup = self._knowledge.setup
         thread.is_of_lagrangian, thread.last, setup.head = True, link.right, link.left
         try:
             signs = self._around.signs(setup.place, placed.excerpt)
             ruling = lagrangian_ruling(self._knowledge, found, primal, signs, placed.line)
+        except ForeignName as error:
+            self._knowledge.start_anew()
+            adopt(self._knowledge, found)
+            return Ruling("undecided", f"{error}; from here on, this is taken as the Lagrangian of another problem")
         except (Refusal, DerivationError):
             setup.doubt = f"the Lagrangian in line {placed.line} is not settled"
             raise
@@ -152,6 +173,6 @@ class Linker:
         if (link.is_last and any(isinstance(each, Posing) for each in users)) or knowledge.setup.head is None:
             return DEFINITION
         if is_dual_value(knowledge, found):
-            return Ruling("proved", "it is the Lagrangian where its derivatives are 0, or the negative of that")
+            return DUAL_VALUE
         thread.last = knowledge.setup.head
         return None

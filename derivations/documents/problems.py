@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from derivations.documents.duals import dual_ruling
+from derivations.documents.duals import dual_ruling, unposed_dual_ruling
 from derivations.documents.knowledge import Knowledge, Stage
 from derivations.documents.rulings import Ruling
 from derivations.documents.statements import Posing
@@ -37,7 +37,7 @@ def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], lin
     except Refusal:
         ruling = None
     if ruling is None:
-        reading, problem, note = _read(knowledge, knowledge.blank, posed, over)
+        reading, problem, note = _read_anew(knowledge, posed, over)
         last = knowledge.setup.primals[-1:]
         why = "".join(
             f"a new problem, which was not shown to be equivalent to that in line {each.line}" for each in last
@@ -51,6 +51,18 @@ def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], lin
         if name not in (*knowledge.lexicon.shapes, knowledge.setup.name):
             knowledge.define(name, Definition((), None, reading.title, True, problem.objective))
     return replace(ruling, why=ruling.why + note)
+
+
+def _read_anew(knowledge: Knowledge, posed: Posing, over: Sequence[str]) -> tuple[Reading, Problem, str]:
+    """The next exercise may count with other letters, and put its names in other sets."""
+    try:
+        return _read(knowledge, knowledge.blank, posed, over)
+    except Refusal:
+        with suppress(Refusal):
+            found = _read(knowledge, replace(knowledge.blank, counts={}, sets=()), posed, over)
+            knowledge.forget_sizes()
+            return found
+        raise
 
 
 def _read(knowledge: Knowledge, lexicon: Lexicon, posed: Posing, over: Sequence[str]) -> tuple[Reading, Problem, str]:
@@ -109,7 +121,7 @@ def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Po
     """None if it starts anew."""
     setup, maps = knowledge.setup, reading.built.maps
     if not setup.primals:
-        return None
+        return unposed_dual_ruling(knowledge, problem) if setup.name else None
     last = setup.primals[-1]
     is_apart = not {*problem.variables} & {*last.problem.variables}
     if {*problem.variables} & knowledge.multiplier_names or (is_apart and looks_dual(last.problem, problem)):

@@ -17,12 +17,14 @@ from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.names import factors, stem
 from derivations.language.latex.references import KERNELS
 from derivations.language.latex.tokens import Refusal
+from derivations.language.latex.variables import USUAL_VARIABLES
 from derivations.language.printing import pretty
 from derivations.language.terms import Tree
 from derivations.language.trees import shapes
 from derivations.proof.algebra.tidy import minus
 
 DEFINITION = Ruling("stated", "a definition")
+DUAL_VALUE = Ruling("proved", "it is the Lagrangian where its derivatives are 0, or the negative of that")
 _DUAL_LETTERS = (*"LWDQGJFgqh", "Theta", "theta", "Lambda", "Phi", "Psi")
 
 
@@ -45,8 +47,10 @@ def is_dual_value(knowledge: Knowledge, found: Naming) -> bool:
 
 
 def early_dual_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
-    """A dual function with no Lagrangian before it. Its letters say which multipliers are meant, if it is right."""
+    """A dual function with no Lagrangian before it, or no problem. If it is right, it names the multipliers."""
     setup, known = knowledge.setup, {*knowledge.lexicon.shapes, *KERNELS}
+    if setup.name and not setup.primals:
+        return _unposed_ruling(knowledge, found)
     if setup.multipliers or not setup.primals or not _is_named_as_dual(found, found.names - known):
         return None
     with suppress(Refusal, DerivationError):
@@ -61,6 +65,16 @@ def early_dual_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
         knowledge.learn(built, [term], list(new))
         return Ruling("proved", f"it is the dual function of the problem in line {primal.line}, or its negative")
     return None
+
+
+def _unposed_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
+    """After a Lagrangian with no problem, only the derivatives that were set to 0 are known."""
+    own = {name for name in knowledge.lexicon.unknowns if stem(name) not in USUAL_VARIABLES}
+    if found.name == knowledge.setup.name or not _is_named_as_dual(found, own):
+        return None
+    if is_dual_value(knowledge, found):
+        return DUAL_VALUE
+    return Ruling("undecided", "it was not shown to be the Lagrangian where the derivatives so far are 0")
 
 
 def score_ruling(knowledge: Knowledge, found: Naming) -> Ruling:

@@ -238,14 +238,15 @@ def _chains(run: _Run, lexicon: Lexicon) -> Iterator[Equations | Refusal]:
 
 
 def _without_breaks(run: _Run) -> Iterator[list[Token]]:
-    """A row that starts with + or - goes on from the last, unless it is an equation such as -Σαᵢyᵢ = 0."""
+    """A row or a cell that starts with + or - goes on from the last, unless it is an equation such as -Σαᵢyᵢ = 0."""
     is_aligned = False
     for place, entry in enumerate(run):
         token = entry[0]
-        if token.kind == "SIGN" and token.gap is Gap.ROW and place and run[place - 1][-1].ends_value:
+        if token.kind == "SIGN" and token.gap >= Gap.CELL and place and run[place - 1][-1].ends_value:
             row = [*takewhile(lambda each: each.gap is not Gap.ROW, (later[0] for later in run[place + 1 :]))]
             sign = next((each for each in row if each.kind in ("RELATION", *_BREAKS)), token)
-            is_own = sign.kind == "RELATION" and (sign.gap is Gap.CELL or not is_aligned) and token.text == "-"
+            is_own = sign.kind == "RELATION" and token.text == "-"
+            is_own = is_own and (Gap.CELL in (sign.gap, token.gap) or not is_aligned)
             entry = entry if is_own else [replace(token, gap=Gap.SPACE)]
         is_aligned = token.gap >= Gap.CELL if token.kind == "RELATION" else is_aligned
         yield entry

@@ -37,7 +37,7 @@ _CONDITIONAL = re.compile(
     re.IGNORECASE,
 )
 _CONTRAST = re.compile(
-    r"\b(?:without|compare\w*|contrast|instead|whereas|unlike|ohne|Vergleich\w*|stattdessen|sans|sin|senza|sem|без)\b",
+    r"\b(?:without|drop\w*|omit\w*|compare\w*|contrast|instead|whereas|unlike|ohne|Vergleich\w*|stattdessen|sans|sin|senza|sem|без)\b",
     re.IGNORECASE,
 )
 _LAGRANGE = re.compile("lagran|лагранж|拉格朗日|ラグランジ|라그랑", re.IGNORECASE)

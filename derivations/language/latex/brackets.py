@@ -130,7 +130,7 @@ def _environments(tokens: list[Token]) -> list[Token]:
             has_brace = bool(result) and result[-1].matches("OPEN", "{")
             if has_brace:
                 token = replace(token, gap=result.pop().gap)
-            is_value = (has_brace or "cases" in token.text) and _is_midway(result)
+            is_value = (has_brace or "cases" in token.text) and _is_midway(result, tokens[position + 1 :])
             is_value = is_value and _starts_with_value(tokens, position)
             opened.append((token, is_value))
             if is_value:
@@ -153,8 +153,11 @@ def _environments(tokens: list[Token]) -> list[Token]:
     return result
 
 
-def _is_midway(tokens: list[Token]) -> bool:
-    """Whether a formula has begun, and not ended."""
+def _is_midway(tokens: list[Token], rest: list[Token]) -> bool:
+    """Whether a formula has begun, and not ended. A label such as (P) before the aim is none."""
+    is_label = [token.kind for token in tokens[::2]] == ["OPEN", "CLOSE"] and len(tokens) == 3
+    if is_label and any(token.text in ("min", "max") for token in rest[:1]):
+        return False
     is_inside = sum((each.kind == "OPEN") - (each.kind == "CLOSE") for each in tokens) > 0
     return is_inside or (bool(tokens) and tokens[-1].kind not in _SEPARATORS)
 

@@ -284,7 +284,7 @@ class _Scanner:
         if sign == "_" and self.tokens and self.tokens[-1].kind == "NAME":
             inside = [replace(inside[0], kind="WORD")] if texts in (["min"], ["max"]) else inside
             texts = texts[:1] if texts in (["+", "1"], ["-", "1"]) else texts  # the class in C₊₁
-        if texts in (["+"], ["-"], ["+", "+"], ["(", "*", ")"]):
+        if texts in (["+"], ["-"], ["±"], ["+", "+"], ["(", "*", ")"]):
             self.add("MARK", "".join(texts) if sign == "^" else "_" + "".join(texts), unit, inside[-1])
             return
         while inside and inside[0].kind in ("STAR", "MARK"):

@@ -13,6 +13,7 @@ from derivations.language.latex.syntax import Phrase, joined
 from derivations.language.latex.tokens import Gap, Refusal
 
 Parsed = tuple[Passage, Phrase]
+_VERSIONS = {"(*)": "", "±": "+"}, {"(*)": "*", "±": "-"}
 
 
 def about(node: Phrase, old: Phrase, new: Phrase) -> Phrase:
@@ -20,16 +21,16 @@ def about(node: Phrase, old: Phrase, new: Phrase) -> Phrase:
 
 
 def both_stars(node: Phrase) -> list[Phrase]:
-    """ξ^(*) stands for ξ and for ξ*."""
+    """ξ^(*) stands for ξ and for ξ*, and ξ^± for ξ⁺ and ξ⁻."""
 
-    def version(part: Phrase, starred: bool) -> Phrase:
-        if part.matches("MARK", "(*)"):
-            return replace(part, text="*")
-        kept = [version(each, starred) for each in part.parts if starred or not each.matches("MARK", "(*)")]
+    def version(part: Phrase, marks: dict[str, str]) -> Phrase:
+        if part.kind == "MARK":
+            return replace(part, text=marks.get(part.text, part.text))
+        kept = [own for each in part.parts if (own := version(each, marks)).text or own.kind != "MARK"]
         return kept[0] if part.scripts and not kept[1:] else replace(part, parts=tuple(kept))
 
-    has_both = any(part.matches("MARK", "(*)") for part in node.walk())
-    return [version(node, False), version(node, True)] if has_both else [node]
+    has_both = any(part.matches("MARK", *_VERSIONS[0]) for part in node.walk())
+    return [version(node, marks) for marks in _VERSIONS] if has_both else [node]
 
 
 def is_named(node: Phrase) -> bool:

@@ -99,7 +99,7 @@ SPACES = {
         Gap.NONE: r"\! \negthinspace \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \mathop "
         r"\mathrel \mathbin \mathord \mathclap \mathllap \mathrlap \smash \boxed \ensuremath \allowbreak \nobreak "
         r"\substack \middle \centering \noindent \mathstrut \scriptsize \LARGE \huge \Huge \displaybreak "
-        r"\checkmark \blacksquare \square \Box \qed \qedhere \qedsymbol ✓ ✔ ∎ □ ■ "
+        r"\checkmark \blacksquare \square \Box \qed \qedhere \qedsymbol \IEEEyesnumber \IEEEnonumber ✓ ✔ ∎ □ ■ "
         r"\negmedspace \negthickspace \hss \scriptscriptstyle \tiny \smallskip \medskip \bigskip "
         r"\big \Big \bigg \Bigg \bigm \Bigm \biggm \Biggm \small \large \Large \normalsize \footnotesize \strut \it",
         Gap.THIN: r"\, \thinspace",
@@ -124,7 +124,7 @@ ACCENTS |= {r"\widetilde": "tilde", r"\check": "check", r"\mathcal": "cal", r"\m
 COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde", "\u20d7": r"\vec"}
 
 # Each environment, with the number of arguments that only set its columns.
-ENVIRONMENTS = dict.fromkeys(("array", "subarray", "alignat", "alignedat"), 1)
+ENVIRONMENTS = dict.fromkeys(("array", "subarray", "alignat", "alignedat", "IEEEeqnarray"), 1)
 ENVIRONMENTS |= dict.fromkeys(("aligned", "align", "flalign", "split", "gather", "gathered", "multline"), 0)
 ENVIRONMENTS |= dict.fromkeys(("equation", "eqnarray", "displaymath", "subequations", "matrix", "cases", "dcases"), 0)
-ENVIRONMENTS |= dict.fromkeys(("document", "center", "math"), 0)
+ENVIRONMENTS |= dict.fromkeys(("document", "center", "math", "dmath", "multlined"), 0)

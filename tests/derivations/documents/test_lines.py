@@ -18,7 +18,7 @@ def _lines():
             yield pytest.param(text, line[0], id=f"{name}-{place}")
 
 
-@pytest.mark.parametrize(("text", "kind"), list(_lines())[:: 1 if os.environ.get("ALL_LINES") else 14])
+@pytest.mark.parametrize(("text", "kind"), list(_lines())[:: 1 if os.environ.get("ALL_LINES") else 16])
 def test_a_line_gets_its_verdict(read, text, kind):
     marks = read(text).check()
     assert all(mark for mark in marks if mark.line == 1)
