@@ -90,6 +90,7 @@ CONIC = {
         subject_to=["sum(a[i]*a[j]*y[i]*y[j]*dot(x[i], x[j]), i, j) <= 1", "0 <= a[i] <= C"],
         given="C > 0",
     ),
+    "mean margin in a ball": Problem(maximize="sum(y[i]*dot(w, x[i]))", over="w", subject_to="norm(w) <= 1"),
     "most log and root": Problem(
         maximize="sum(c[i]*log(a[i]) + sqrt(a[i]))",
         over="a",

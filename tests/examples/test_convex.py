@@ -85,6 +85,14 @@ def test_a_variable_under_a_log_comes_back_from_the_dual():
     )
 
 
+@pytest.mark.parametrize(
+    ("objective", "least"),
+    [("max(0, b, -b - 4)**2 + max(b, -b - 4)", -2), ("min(0, log(b))**2 - log(b) + b/10", 1 - np.log(10))],
+)
+def test_a_squared_ramp_shares_no_slack_with_its_plain_operand(objective, least):
+    assert solve(Problem(minimize=objective, over="b")).objective == pytest.approx(least)
+
+
 def test_a_root_that_grows_without_limit_has_no_optimum():
     with pytest.raises(svmnum.SvmError, match="no optimum"):
         solve(Problem(maximize="sqrt(a)", over="a", subject_to="a >= 1"))
@@ -112,6 +120,7 @@ def test_the_blocks_say_which_rows_are_cones():
         (risk(f"sum({HINGE}) + r*norm(w)"), "the sign of r is not known"),
         (risk(f"{PENALTY} + sum(log(exp({M}) - 1))"), "needs -1 >= 0"),
         (Problem(minimize="sum(a[i]*log(a[i]))", over="a", subject_to="a[i] >= 1"), "is xlogx"),
+        (Problem(minimize="(b + 1)**2 + sqrt(b) - sqrt(b)", over="b"), "needs b >= 0"),
         # Both factors may be negative.
         (Problem(maximize="log(a*b*exp(a))", over="a, b", subject_to=["-5 <= a <= 2", "-5 <= b <= 2"]), "a.b.exp"),
         # The cone keeps only some of the a[i] positive.

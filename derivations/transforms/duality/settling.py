@@ -96,7 +96,10 @@ def _from_a_derivative(lagrangian: Lagrangian, slacks: Collection[str]) -> tuple
             is_loose = (
                 multiplier.is_bound and name not in slacks and not _is_positive(lagrangian, value, pairing.guards)
             )
-            if not is_loose and not (after := _with(lagrangian, multiplier, value)).gradients[name]:
+            # An operand comes back as a multiplier of the dual's cone, and with only data in it that would be none.
+            others = (each.term for each in pairing.operands if each != multiplier)
+            is_last = not multiplier.is_bound and not mentions(added([value, *others]), lagrangian.unknowns)
+            if not is_loose and not is_last and not (after := _with(lagrangian, multiplier, value)).gradients[name]:
                 return after, Settled(multiplier._replace(value=value), name)
     return None
 

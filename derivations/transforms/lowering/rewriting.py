@@ -215,7 +215,7 @@ class Lowering:
 
     def _slack(self, value: Tree, kink: Tree, place: Position) -> Tree:
         """A variable that lies beyond each piece of `kink`, and is `value` at its best."""
-        slacks, key = self.slacks, (kink, place.side, place.guards)
+        slacks, key = self.slacks, (_as_max(value), kink, place.side, place.guards)
         if key not in slacks.made:
             inner = place._replace(may_be_quadratic=bool(self._cones))
             if self._cones and place.side < 0 and (undo := undoing(kink)):

@@ -6,7 +6,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from derivations.errors import DerivationError
+from derivations.language import terms as t
 from derivations.language.problem import Problem
+from derivations.proof.algebra.summands import mentions
+from derivations.proof.core.normal import requirements
+from derivations.proof.proposition import Proposition
 from derivations.proof.step import Step
 from derivations.transforms.lowering.convexity import require_convex
 from derivations.transforms.lowering.place import NotConvex
@@ -20,8 +24,17 @@ def _lowering(problem: Problem, by_pieces: bool, with_cones: bool) -> Lowering:
         with suppress(NotConvex):
             return _lowering(problem, by_pieces, False)
     lowering = Lowering(problem, by_pieces, with_cones)
-    sides(lowering.problem)
+    _require_defined(lowering.problem)
     return lowering
+
+
+def _require_defined(problem: Problem) -> None:
+    """A term that cancels, like 0*log(b), is in no matrix. So nothing there keeps it defined."""
+    rows = (side.term if side.guard is None else t.Cases(side.guard, side.term, t.ZERO) for side in sides(problem))
+    for need in (need for term in (problem.objective, *rows) for need in requirements(term)):
+        hypotheses = [*problem.given, *problem.constraints.values()]
+        if mentions(need.condition, problem.variables) and not Proposition(need.condition, hypotheses).check():
+            raise NotConvex("the problem", need.term, f"needs {need.condition}, which no constraint ensures")
 
 
 def lowering(problem: Problem, by_pieces: bool = False, with_cones: bool = True) -> Lowering:
