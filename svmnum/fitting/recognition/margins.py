@@ -21,6 +21,7 @@ from derivations.language.trees import (
     rebuilt,
     reindex,
     shapes,
+    sizes,
     substitute,
     subtrees,
 )
@@ -56,7 +57,7 @@ class MarginForm(NamedTuple):
         stiffness, ridge, cost = (self.sign * data.scalar(each).array for each in (self.penalty, self.ridge, self.cost))
         if not (stiffness > 0 and ridge >= 0 and np.min(cost) > 0):
             raise Unrecognised("with these values a weight in its objective is not positive")
-        numbers = {Symbol(name): sympy.Rational(float(data.values[name])) for name in _parameters(self.loss)}
+        numbers = {each: sympy.Rational(float(data.scalar(each).array)) for each in _parameters(self.loss)}
         extra = float(stiffness / ridge) ** 0.5 if ridge else 0.0
         y = data.values["y"]
 
@@ -77,8 +78,9 @@ def _loss(formula: Tree) -> Loss:
 
 
 @lru_cache(maxsize=64)
-def _parameters(loss: Tree) -> set[str]:
-    return shapes(loss).keys() - {_MARGIN.name}
+def _parameters(loss: Tree) -> set[Tree]:
+    """The sizes too, such as n."""
+    return {*map(Symbol, shapes(loss)), *filter(loss.has, map(t.count_of, sizes(loss)))} - {_MARGIN}
 
 
 @lru_cache(maxsize=256)

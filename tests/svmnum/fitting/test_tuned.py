@@ -146,6 +146,7 @@ SMOOTH = {
     "exponential": (f"exp(-{M})",),
     "cross-entropy": (f"log(1 + exp({F})) - (1 + y[i]) / 2 * {F}",),
     "likelihood": (f"-log(1 / (1 + exp(-{M})))",),
+    "a size in it": (f"log(1 + exp(-{M} / n))",),
     "through 0": ("log(1 + exp(-y[i] * dot(w, x[i])))", "w"),
     "slacks": ("s[i]", "w, b, s, z", ["s[i] >= 0", "s[i] >= log(1 + exp(-z[i]))", f"z[i] == {M}"]),
 }
