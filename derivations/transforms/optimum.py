@@ -20,6 +20,14 @@ from derivations.transforms.duality.dual import Dual, dual
 _dual_of = lru_cache(maxsize=64)(dual)
 
 
+@lru_cache(maxsize=64)
+def _require_same_optima(worked: Dual) -> None:
+    """The conditions are those of the slack form, which a search has proposed."""
+    for step in worked.to_primal.values():
+        if not (verdict := step.check()):
+            raise DerivationError(f"optimum_of= needs the problem's slack form, and that is not proved.\n{verdict}")
+
+
 class Optimum:
     """`conditions` are those of one optimum with its multipliers, which together are the `unknowns`.
 
@@ -35,6 +43,7 @@ class Optimum:
                 "an optimum of this problem need not meet the KKT conditions: no strictly feasible point was found for "
                 "all data. To speak of the points that do meet them, pass given=dual(problem).kkt"
             )
+        _require_same_optima(worked)
         self._primal, self.theorem = worked.primal, worked.strong_duality
         self.conditions = [*self._primal.given, *worked.kkt]
         self._shapes = shapes(*self._primal.formulas, *self.conditions)

@@ -145,6 +145,19 @@ def test_strong_duality_is_cited_only_where_its_condition_is_shown():
     assert (verdict := worked.check()) and not verdict.cites
     with pytest.raises(DerivationError, match="need not meet the KKT conditions"):
         Claim("norm(w) == 0", optimum_of=touching)
+    # At t = 0 the optimum is b = 0, where the root has no slope.
+    assert (
+        dual(Problem(minimize="b - sqrt(t - b)", over="b", subject_to="0 <= b <= t", given="t >= 0")).strong_duality
+        is None
+    )
+
+
+def test_an_optimum_is_spoken_of_only_through_a_proved_slack_form():
+    assert Claim(
+        "b == -2", optimum_of=Problem(minimize="max(0, b, -b - 4)**2 + max(b, -b - 4) + b*b/8", over="b")
+    ).check()
+    with pytest.raises(DerivationError, match="slack form, and that is not proved"):
+        Claim("a > 0", optimum_of=Problem(minimize="a - log(a)", over="a"))
 
 
 @pytest.mark.parametrize(

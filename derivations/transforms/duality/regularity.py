@@ -18,7 +18,7 @@ from derivations.proof.core.normal import requirements
 from derivations.proof.proposition import Proposition
 from derivations.transforms.lowering.place import NotConvex
 from derivations.transforms.lowering.sides import comparisons
-from derivations.transforms.lowering.to_qp import slack_qp
+from derivations.transforms.lowering.to_qp import lowering, slack_qp
 
 LINEAR_CONSTRAINTS = "strong duality: each optimum of a convex problem with linear constraints is a KKT point"
 SLATER = (
@@ -64,7 +64,8 @@ def slater_condition(problem: Problem) -> list[Proposition] | None:
     ]
     # Where a function is defined on part of the line only, the point would have to lie inside that part too.
     needs = (need for tree in problem.formulas for need in requirements(tree) if isinstance(need.term, t.Call))
-    if any(mentions(need.condition, variables) for need in needs):
+    has_concave_root = any(side < 0 and isinstance(kink, t.Pow) for _, kink, side, _ in lowering(problem).slacks.made)
+    if has_concave_root or any(mentions(need.condition, variables) for need in needs):
         return None
     if all(_is_polyhedral(problem, each) for _, each in parts):
         return []

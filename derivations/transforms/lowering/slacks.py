@@ -33,7 +33,7 @@ class Slacks:
 
     def __init__(self, stated: Problem) -> None:
         self.stated, self.given, self.variables = stated, stated.given, stated.variables
-        self.made: dict[tuple[object, ...], Tree] = {}
+        self.made: dict[tuple[Tree, Tree, int, tuple[Tree, ...]], Tree] = {}  # by value, term, side and guards
         # The bounds on the observations come first, so that their multiplier is called alpha.
         self._losses: dict[str, Tree] = {}
         self._penalties: dict[str, Tree] = {}
