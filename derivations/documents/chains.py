@@ -8,7 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from derivations.documents.judging import Ground, Tried, carried, is_carried, mended, tried, wrong
 from derivations.documents.knowledge import Knowledge
-from derivations.documents.rows import for_some_rows, is_short, may_be_of_some_rows, signs_in, with_classes_merged
+from derivations.documents.rows import (
+    for_some_rows,
+    is_short,
+    may_be_of_some_rows,
+    signs_in,
+    with_classes_merged,
+    wrong_in_case,
+)
 from derivations.documents.rulings import Ruling, attempt
 from derivations.documents.statements import Equations
 from derivations.errors import DerivationError
@@ -270,7 +277,8 @@ class Chains:
             return None
         if knowledge.kkt() is None or knowledge.doubt(tree) or not may_be_of_some_rows(tree, knowledge):
             return None
-        return for_some_rows(knowledge, tree, list(self._said([*placed.before, *placed.beside])))
+        said = list(self._said([*placed.before, *placed.beside]))
+        return for_some_rows(knowledge, tree, said) or wrong_in_case(knowledge, tree, said)
 
     def _said(self, beside: Sequence[Equations]) -> Iterator[Tree]:
         for each in beside:

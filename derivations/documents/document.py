@@ -20,7 +20,7 @@ from derivations.documents.sources import Sources
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
 from derivations.language.latex.lexicon import Lexicon
-from derivations.language.latex.typed import conditions_in, is_latex, variable_names
+from derivations.language.latex.typed import conditions_in, is_latex, respelled, variable_names
 from derivations.language.notation.declarations import Declarations, Names, listed
 from derivations.language.notation.scope import Formulas, Scope
 from derivations.language.text import printable
@@ -102,7 +102,7 @@ class Document:
             )
         self._checked: list[Mark] | None = None
         self._over, self._has_targets = variable_names(over, sources.macros), Declarations(targets=targets).targets
-        plain = [each for each in listed(given) if not is_latex(each)]
+        plain = [respelled(each) for each in listed(given) if not is_latex(each)]
         self._given = list(Scope(None, plain, None, targets).given(plain))
         for each in filter(is_latex, listed(given)):
             self._given += conditions_in(each, sources.macros, Lexicon(has_targets=self._has_targets))

@@ -15,7 +15,7 @@ from derivations.language import terms as t
 from derivations.language.printing import pretty
 from derivations.language.sugar import HALF
 from derivations.language.terms import Tree
-from derivations.language.trees import shapes
+from derivations.language.trees import shapes, subtrees
 from derivations.proof.algebra.tidy import negated
 from derivations.proof.algebra.writing import added
 from derivations.proof.core.evaluator import NoValue
@@ -114,13 +114,12 @@ def mended(tree: Tree, outcome: Tried) -> Tree | None:
 def _repairs(tree: Tree, found: Obligation, hypotheses: Sequence[Tree]) -> Iterator[Tree]:
     instance = instance_of(found, [*hypotheses, tree])
 
+    symbols = {node for each in (tree, *hypotheses) for node in subtrees(each) if not node.args}
+
     def holds(candidate: Tree) -> bool:
+        has_labels = t.LABELS in symbols or t.LABELS not in subtrees(candidate)
         with suppress(NoValue):
-            return (
-                instance is not None
-                and shapes(candidate).items() <= shapes(tree, *hypotheses).items()
-                and instance.holds(candidate)
-            )
+            return instance is not None and has_labels and instance.holds(candidate)
         return False
 
     for candidate in islice(filter(holds, islice(_changed(tree), 200)), _MOST_REPAIRS):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from derivations.documents.judging import Ground, mended, tried, wrong
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.rulings import Ruling, attempt, refutation
 from derivations.language import terms as t
@@ -49,8 +50,7 @@ def for_some_rows(knowledge: Knowledge, tree: Tree, said: Sequence[Tree]) -> Rul
     usual = [*hypotheses, *knowledge.usual()]
 
     def holds_in(case: Tree, ground: Sequence[Tree]) -> bool:
-        if len(free_indices(case)) == len(rows := [i for i, size in free_sizes(tree).items() if size == "n"]) == 1:
-            case = reindex(case, {free_indices(case)[0]: rows[0]})
+        case = _for_row_of(tree, case)
         is_proved = case == tree or attempt(implies(case, tree), ground, _SECONDS_A_CASE)
         return bool(is_proved and refutation(attempt(t.Not(case), usual)))
 
@@ -65,6 +65,23 @@ def for_some_rows(knowledge: Knowledge, tree: Tree, said: Sequence[Tree]) -> Rul
             where = pretty(case) if is_named else "certain constraints have a positive multiplier"
             return Ruling("undecided", f"it holds only for some rows: those where {where}")
     return None
+
+
+def wrong_in_case(knowledge: Knowledge, tree: Tree, said: Sequence[Tree]) -> Ruling | None:
+    """An equation that fails in a case `said` beside it, and would hold there with one sign or factor changed."""
+    if is_short(tree, knowledge) or signs_in(tree) != {"=="}:
+        return None
+    for case in (_for_row_of(tree, each) for each in said if is_short(each, knowledge)):
+        outcome = tried(knowledge, claim := implies(case, tree), Ground(knowledge.kkt() or (), ""))
+        if (right := mended(claim, outcome)) is not None:
+            why = f"it does not follow from the KKT conditions where {pretty(case)}"
+            return wrong(knowledge, tree, outcome, why, pretty(right))
+    return None
+
+
+def _for_row_of(tree: Tree, case: Tree) -> Tree:
+    rows = [index for index, size in free_sizes(tree).items() if size == "n"]
+    return reindex(case, {free_indices(case)[0]: rows[0]}) if len(free_indices(case)) == len(rows) == 1 else case
 
 
 def with_classes_merged(knowledge: Knowledge, tree: Tree, line: int) -> None:

@@ -248,8 +248,15 @@ def _without_breaks(run: _Run) -> Iterator[list[Token]]:
             is_own = sign.kind == "RELATION" and token.text == "-"
             is_own = is_own and (Gap.CELL in (sign.gap, token.gap) or not is_aligned)
             entry = entry if is_own else [replace(token, gap=Gap.SPACE)]
+        elif token.gap is Gap.LINE and place and not _parts_formulas(run[place - 1][-1], token):
+            entry = [replace(token, gap=Gap.SPACE), *entry[1:]]
         is_aligned = token.gap >= Gap.CELL if token.kind == "RELATION" else is_aligned
         yield entry
+
+
+def _parts_formulas(before: Token, after: Token) -> bool:
+    """Whether the end of a line of the source, or two spaces, may be meant as more than print shows."""
+    return before.matches("NUMBER", "0") or after.kind in ("OPERATOR", "FUNCTION")
 
 
 def _row(row: Sequence[Passage], lexicon: Lexicon, above: Sequence[Equations]) -> list[Equations | Refusal]:

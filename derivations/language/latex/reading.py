@@ -22,7 +22,7 @@ from derivations.language.latex.resolving import Resolver
 from derivations.language.latex.sections import Sections
 from derivations.language.latex.syntax import Phrase
 from derivations.language.latex.tokens import MAX_DOCUMENT, MAX_NAMES, Refusal, Token
-from derivations.language.latex.typed import Typed, conditions_in, is_latex, names_in, variable_names
+from derivations.language.latex.typed import Typed, conditions_in, is_latex, names_in, respelled, variable_names
 from derivations.language.latex.variables import refuse_unlisted, stands_as_targets
 from derivations.language.notation.declarations import Declarations, Names, Sizes, listed
 from derivations.language.notation.scope import Formulas
@@ -60,11 +60,11 @@ def read(
     known = Macros()
     Typed(macros, known, MAX_DOCUMENT)  # only its definitions count
     in_latex = [each for each in listed(given) if is_latex(each)]
-    given = [each for each in listed(given) if not is_latex(each)]
-    declared, assumed = Declarations(vectors, indices, targets), Declarations(vectors, indices, targets, given)
     typed = Typed(text, known)
+    given = [respelled(each, text) for each in listed(given) if not is_latex(each)]
+    declared, assumed = Declarations(vectors, indices, targets), Declarations(vectors, indices, targets, given)
     said = assumed.words - assumed.subscripts | {name for each in in_latex for name in names_in(each, known)}
-    names = variable_names(over, known)
+    names = variable_names(over, known, text)
     with typed:
         is_pasted = "\\" not in text or any(sign in text for sign in "‖∥∑²")
         found = problem_of(typed.tokens(), names, declared, said, Lexicon(), is_over_shared, is_pasted)

@@ -73,6 +73,13 @@ def is_latex(formula: Any) -> bool:
     return bool(re.search(r"(?<!\w)[α-ωϵ](?!\w)", formula))
 
 
+def respelled(option: Any, text: str = "") -> Any:
+    """C_1 in an option is the C1 that LaTeX makes of it, unless the `text` spells such names as Problem.latex does."""
+    if not isinstance(option, str) or is_latex(option) or re.search(r"(\\_|\\mathrm\{\{)[0-9]", text):
+        return option
+    return re.sub(r"\b([^\W\d_]+)_([0-9]+)\b", r"\1\2", option)
+
+
 def _formulas(tokens: list[Token]) -> list[Phrase]:
     return [node for _, node in spread([(piece, parse(piece.tokens)) for piece in pieces(tokens)[0]])]
 
@@ -84,9 +91,10 @@ def names_in(text: str, macros: Macros) -> list[str]:
         return [name for node in nodes for name in sorted(names.mentions(node) - names.letters)]
 
 
-def variable_names(over: Names, macros: Macros) -> tuple[str, ...]:
+def variable_names(over: Names, macros: Macros, text: str = "") -> tuple[str, ...]:
     is_typeset = isinstance(over, str) and re.search(r"[\\{}$^]", over)
-    return name_list(names_in(str(over), macros) if is_typeset else over, "over")
+    names = name_list(names_in(str(over), macros) if is_typeset else over, "over")
+    return tuple(respelled(name, text) for name in names)
 
 
 def conditions_in(text: str, macros: Macros, lexicon: Lexicon) -> list[Tree]:

@@ -290,3 +290,11 @@ def test_no_letter_or_number_is_dropped(seed):
         read += 1
         assert seen in " ".join(map(str, problem.formulas)), "".join(pieces)
     assert read > 10
+
+
+def test_an_option_may_spell_a_digit_as_the_text_does():
+    text = r"\min \|w\|^2 + C_1 \theta_0^2"
+    found = Problem.from_latex(text, over="w, theta_0", given="C_1 > 0")
+    assert found == Problem.from_latex(text, over="w, theta0", given="C1 > 0")
+    own = Problem(minimize="C_1*norm(w)**2", over="w")
+    assert Problem.from_latex(own.latex(), given="C_1 > 0").shapes.keys() == own.shapes.keys()
