@@ -345,6 +345,8 @@ class Chains:
             return Ruling("stated", "the case that the arrow starts from")
         is_in_text = not placed.is_display or (equations.words and not equations.is_first)
         if is_case and is_in_text and not self._is_conclusion(placed, tree):
+            if is_strict and is_plain and attempt(t.Not(tree), [*knowledge.facts(tree), *(knowledge.kkt() or ())], 1.0):
+                return Ruling("undecided", "no optimum has this case, so it is wrong if it is meant as a conclusion")
             self.premises.cases.append(tree)
             self._considered.add(tree)
             if is_plain and not free_indices(tree):
@@ -383,6 +385,8 @@ class Chains:
         is_plain = is_short(tree, knowledge) or not has_multiplier
         if not knowledge.setup.multipliers or not names & knowledge.lexicon.unknowns or _is_set_of_points(tree):
             return True
+        if len(names) == 1 and not has_multiplier and t.ZERO in tree.args and not free_indices(tree):
+            return True  # as the b = 0 that prose sets up
         if signs_in(tree) & {"<", ">", "!="} or (placed.equations.words and not has_multiplier):
             return True
         return is_plain and (ANY_POINT in names or not placed.is_display)

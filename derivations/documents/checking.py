@@ -85,7 +85,10 @@ class Checker:
         )
         is_inner = has_lagrangian and not any(entry[0].kind == "ST" for entry in run)
         variables = knowledge.setup.multipliers.problem.variables if is_inner and knowledge.setup.multipliers else ()
-        return statements(run, knowledge.lexicon, {stem(name) for name in variables})
+        try:
+            return statements(run, knowledge.lexicon, {stem(name) for name in variables})
+        except Refusal as refusal:
+            return [refusal]
 
     def _statement(self, found: Stating, siblings: Sequence[Stating]) -> Iterator[Ruled]:
         if isinstance(found, Refusal):
@@ -149,6 +152,7 @@ class Checker:
             sequel = Sequel(self._around, knowledge, posed)
             posed, taken = self._around.with_constraints(posed, self._place, sequel.is_constraint)
             self._taken.update(taken)
+            posed.lacks |= sequel.may_be_far_constraint(max([self._place, *taken]) + 1)
         if not self._is_display and not any(each.kind in ("ST", "OPEN", "FRAC") for each in posed.tokens[6:]):
             return  # a mention, such as max W
         self._look_ahead(max([self._place, *self._taken]), {token.text for token in posed.tokens}, is_problem=True)

@@ -48,6 +48,14 @@ class Sequel:
         is_bound = signs <= _WEAK and bool(signs & {"<=", ">="})
         return is_bound and (not self._has_own or (is_brief and own <= self._letters | {"C"}))
 
+    def may_be_far_constraint(self, place: int) -> bool:
+        """Whether the next formula, however much prose stands before it, displays a condition on a dual's variables."""
+        if place == len(self._around.excerpts) or not self._around.excerpts[place].is_display:
+            return False
+        nodes = [each.node for each in self._around.equations(place)]
+        is_own = self._is_of_dual(_letters(*nodes) - _OF_ANY_PROBLEM) and all(map(_has_constant_side, nodes))
+        return bool(nodes) and is_own and self.is_constraint(place, is_announced=True, goes_on=False)
+
     def _is_of_dual(self, own: set[str]) -> bool:
         """Whether neither the problem nor these letters have a variable of an earlier one."""
         variables = {stem(name) for stage in self._knowledge.setup.primals for name in stage.problem.variables}

@@ -47,6 +47,9 @@ def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], la
         kinship = kinship or (None if refuted else _kinship(primal, problem, facts, _SECONDS_AT_LAST))
         if not kinship or not _is_right(knowledge, kinship):
             return _not_proved(knowledge, primal, problem, kinship, refuted)
+    if kinship.kind == "dual" and _has_other_multipliers(knowledge, primal, problem):
+        setup.doubt = "the dual's variables are not the Lagrangian's multipliers"
+        return Ruling("undecided", f"it is a dual of the problem in line {primal.line}, but {setup.doubt}")
     if not setup.multipliers:  # a right dual shows what they are called
         value, constraints = _value(primal.problem, problem), [*problem.constraints.values()]
         setup.multipliers = solving(knowledge, primal, _variables(problem), value, constraints)
@@ -84,6 +87,18 @@ def _kinship(primal: Stage, problem: Problem, facts: list[Tree], seconds: float)
     with suppress(DerivationError):
         return as_dual(restated(primal.problem, given=facts), problem, seconds)
     return None
+
+
+def _has_other_multipliers(knowledge: Knowledge, primal: Stage, problem: Problem) -> bool:
+    """Whether their letters have changed in scale or sign since the Lagrangian."""
+    if not knowledge.setup.name or {*problem.variables} - knowledge.multiplier_names:
+        return False
+    value, facts = _value(primal.problem, problem), knowledge.facts(*problem.formulas)
+    if attempt(t.Compare(value, "==", knowledge.lagrangian), [*facts, *knowledge.stationary()], _SECONDS_AT_FIRST):
+        return False
+    hypotheses = [*facts, *knowledge.usual(), *(knowledge.kkt() or ())]
+    same = t.Compare(value, "==", primal.problem.objective)
+    return bool(refutation(attempt(same, hypotheses, _SECONDS_A_REFUTATION)))
 
 
 def _is_right(knowledge: Knowledge, kinship: Kinship) -> bool:

@@ -34,10 +34,22 @@ def hypothesis(knowledge: Knowledge, found: Equations, is_display: bool) -> tupl
     trees = knowledge.read(found.node, found.ranges).trees
     if not any(shapes(tree) or tree.has(t.COUNT) for tree in trees):
         return False, None
+    if _is_identity(trees[0]):
+        if attempt(trees[0], knowledge.facts(*trees)):
+            return True, Ruling("proved", "it is an identity")
+        return True, Ruling("undecided", "it was not shown to be an identity; if it is assumed, solve it for one name")
     if not {*trees} <= {*knowledge.assumed} and not attempt(trees[0], [*knowledge.facts(*trees), *trees]):
         return True, Ruling("undecided", "it does not go with what is assumed so far, and is left aside")
     knowledge.assumed += trees
     return True, Ruling("stated", "a hypothesis")
+
+
+def _is_identity(tree: t.Tree) -> bool:
+    """An equation between two compound terms is a piece of algebra, which must not be taken on trust."""
+    is_equation = isinstance(tree, t.Compare) and tree.op == "=="
+    return is_equation and all(
+        side.args and shapes(side) and not isinstance(side, t.Item) for side in (tree.left, tree.right)
+    )
 
 
 def _lists_entries(name: Phrase, listing: Phrase) -> bool:

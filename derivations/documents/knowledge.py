@@ -245,6 +245,10 @@ class Knowledge:
             return self.setup.doubt or "no problem is stated before it"
         if new := [pretty(shape.symbol) for name, shape in shapes(*trees).items() if name not in known]:
             return f"no formula before it says what {new[0]} is"
+        own = {name for stage in self.setup.primals for name in stage.problem.variables} | self.multiplier_names
+        others = {name for stage in self.setup.duals for name in stage.problem.variables} - own
+        if apart := [pretty(shape.symbol) for name, shape in shapes(*trees).items() if name in others]:
+            return f"it is not known how the dual's {apart[0]} relates to the multipliers"
         return self.setup.doubt
 
     def other_map(self, maps: frozenset[str]) -> str:

@@ -81,11 +81,11 @@ def score_ruling(knowledge: Knowledge, found: Naming) -> Ruling:
     """A function of x and the multipliers, with or without a sign around it, is likely to be meant as the score."""
     multipliers, (head, *rest) = knowledge.setup.multipliers, factors(found.definition.body)
     body = rest[0] if head.matches("FUNCTION", "sign") and len(rest) == 1 else found.definition.body
-    if multipliers is None or found.listed != {"x"} or not found.names & knowledge.multiplier_names:
+    if multipliers is None or found.listed - {"x"} or not found.names & knowledge.multiplier_names:
         return DEFINITION
     with suppress(Refusal, DerivationError):
         (term,), ground = knowledge.read(body).trees, [*knowledge.facts(), *knowledge.stationary()]
-        scores = list(_scores(multipliers))
+        scores = list(_scores(multipliers)) if ANY_POINT in shapes(term) else []
         if scores and all(refutation(attempt(t.Compare(term, "==", each), ground)) for each in scores):
             return Ruling("undecided", f"if this is meant as the score, it is wrong: it is not {pretty(scores[-1])}")
     return DEFINITION

@@ -158,6 +158,8 @@ def _without_inner_minimum(run: _Run, primal: Collection[str]) -> _Run:
         names = {each.text for each in _below(run, place) or () if each.kind == "NAME"}
         is_inner = any(_below(run, other) for other in (place - 3, place + 3) if other >= 0)
         if names and names <= {*primal, "i"} and names != {"i"} and run[place][0].text == "min" and not is_inner:
+            if not names >= {*primal}:
+                raise Refusal("a least value of the Lagrangian is checked only over all variables", run[place][0])
             rest = run[place + 3 :]
             rest[:1] = [[replace(rest[0][0], gap=run[place][0].gap), *rest[0][1:]]] if rest else []
             return [*run[:place], *rest]
