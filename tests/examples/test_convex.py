@@ -93,6 +93,21 @@ def test_a_squared_ramp_shares_no_slack_with_its_plain_operand(objective, least)
     assert solve(Problem(minimize=objective, over="b")).objective == pytest.approx(least)
 
 
+@pytest.mark.parametrize(
+    ("objective", "constraint", "least"),
+    [
+        ("sum(a[i]**2)/2", "y[i] < 0 => sqrt(sum((a[i] - u[i])**2 for i in range(n) if y[i] > 0)) <= 1", 1 / 8),
+        ("sum(a[i]**2 + u[i]) + max(exp(a[i]) for i in range(n) if y[i] > 0) + 1", "a[i] >= 0", 1),
+        ("sum(u[i]) + b**2/2 + sum(max(0, -b) if y[i] > 0 else -b)", "a[i] >= 0", -3),
+        ("sum(u[i]) + b**2/2 + sum(exp(-b - 99) if y[i] > 0 else -b) - sum(b if y[i] > 0 else 0)", "a[i] >= 0", -5.5),
+    ],
+)
+def test_sums_with_filters_keep_their_own_rows(objective, constraint, least):
+    problem = Problem(minimize=objective, over="a, b" if "b" in objective else "a", subject_to=constraint)
+    for stated in (problem, dual(problem)):
+        assert solve(stated, y=[1, -1, -1], u=[1.5, -2, -0.5]).objective == pytest.approx(least, abs=1e-8)
+
+
 def test_a_root_that_grows_without_limit_has_no_optimum():
     with pytest.raises(svmnum.SvmError, match="no optimum"):
         solve(Problem(maximize="sqrt(a)", over="a", subject_to="a >= 1"))

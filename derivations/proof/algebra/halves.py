@@ -81,7 +81,7 @@ def _as_one(
             return None
         factors.append((both, power))
     weight = Summand.of(t.Cases(guard, *weights)) if weights[0] != weights[1] else as_summand(weights[0])
-    return replace(weight, factors=(*weight.factors, *factors), over=one.over) if not weight.over else None
+    return replace(weight, factors=(*weight.factors, *factors), over=one.over).settled() if not weight.over else None
 
 
 def _blended(one: Tree, other: Tree, guard: Tree) -> Tree | None:

@@ -69,7 +69,9 @@ def of_one_term(tree: Tree, variables: tuple[str, ...]) -> OfOneTerm | None:
     if not all(isinstance(leaf, t.Term) and not is_vector(leaf) for leaf in leaves):
         return None
     inside = (part for leaf in leaves[:4] for part in subtrees(leaf) if isinstance(part, t.Term | Symbol))
-    candidates = [part for part in inside if not is_vector(part) and mentions(part, variables)]
+    candidates = [
+        part for part in inside if not (is_vector(part) or type(part) is t.Only) and mentions(part, variables)
+    ]
     found = {term: lines for term in dict.fromkeys(candidates) if (lines := _lines(leaves, term, variables))}
     if not found:
         return None

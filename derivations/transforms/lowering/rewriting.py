@@ -74,7 +74,7 @@ class Lowering:
 
     def _comparison(self, comparison: Tree, place: Position) -> Tree:
         (left, op, right), (low, high) = (comparison.left, comparison.op, comparison.right), low_and_high(comparison)
-        if self._cones and cone_parts(comparison, self.slacks.variables):
+        if self._cones and cone_parts(comparison, self.slacks.variables, place.outer):
             return comparison
         if self._cones and self._cones.takes(low) and logs_apart(low, place, self.slacks) is None:
             return self._cones.at_most(low, self._bound(high, place.within(high).times(-1)), place)

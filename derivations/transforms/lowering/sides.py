@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -121,8 +121,10 @@ def low_and_high(comparison: Tree) -> tuple[Tree, Tree]:
     return (comparison.right, comparison.left) if comparison.op == ">=" else (comparison.left, comparison.right)
 
 
-def cone_parts(comparison: Tree, variables: tuple[str, ...]) -> tuple[str, list[Nested]] | None:
-    """The kind of cone and the coordinates of the point in it, if the comparison says just that."""
+def cone_parts(
+    comparison: Tree, variables: tuple[str, ...], outer: Collection[str] = ()
+) -> tuple[str, list[Nested]] | None:
+    """The kind of cone and its point's coordinates, if the comparison says just that and hides no `outer` index."""
     if not isinstance(comparison, t.Compare) or comparison.op not in ("<=", ">="):
         return None
     low, high = low_and_high(comparison)
@@ -136,7 +138,8 @@ def cone_parts(comparison: Tree, variables: tuple[str, ...]) -> tuple[str, list[
     else:
         return None
     is_linear = all(degree(normal(spread(part.term, variables)), variables) <= 1 for part in parts)
-    return (kind, parts) if is_linear else None
+    is_apart = all(index.name not in outer for part in parts for index in part.over)
+    return (kind, parts) if is_linear and is_apart else None
 
 
 def _cone_sides(key: str | int, cone: Cone, parts: list[Nested], variables: tuple[str, ...]) -> Iterator[Side]:
@@ -175,7 +178,7 @@ def sides(problem: Problem) -> tuple[Side, ...]:
         where = f"constraint {printable(key)}"
         for guard, comparison in comparisons(constraint, variables):
             indices = _row_indices(comparison if guard is None else t.And(comparison, guard), variables)
-            if cone := cone_parts(comparison, variables):
+            if cone := cone_parts(comparison, variables, [index.name for index in indices]):
                 curved += _cone_sides(key, Cone(cone[0], comparison, guard, indices, len(curved)), cone[1], variables)
             elif isinstance(comparison, t.Compare) and comparison.op in ("<=", ">=", "=="):
                 low, high = low_and_high(comparison)

@@ -77,7 +77,7 @@ class Judge:
         self.factored = [(r, c, part, abs(part)) for r, c, part in qp.P.parts if isinstance(part, Factored)]
         constants = (qp.h, qp.G.rows), (qp.b, qp.A.rows), (qp.q, qp.P.columns)
         self.cancelled = _CANCELLED_IN_CONES if qp.cones else _CANCELLED
-        costs = np.abs(qp.q) > (_ZERO * EPS * np.abs(qp.q).max() if qp.cones else 0)
+        costs = np.abs(qp.q) > (_ZERO * EPS * np.abs(qp.q).max(initial=0) if qp.cones else 0)
         self.costless = _all_zero(costs, qp.P.columns)
         self.unit_of_zero = min(float(np.abs(start.x) @ (self._gross(start)[2] + np.abs(qp.q))), 1.0) or 1.0
         self.floors = [

@@ -38,7 +38,7 @@ def _is_thin(part: Part) -> bool:
 
 def _ratios(part: Part, half: Any) -> np.ndarray | None:
     """The number by which each column of the part is a multiple of the half's, if each is one."""
-    if part.ndim == 1 or isinstance(part, Factored) or part.shape != half.shape:
+    if part.ndim == 1 or isinstance(part, Factored) or part.shape != half.shape or 0 in part.shape:
         return None
     own, other = as_sparse(part), as_sparse(half)
     lengths = (other * other).sum(axis=0)
@@ -53,7 +53,9 @@ class _Lifting:
         self._columns, self.width = qp.P.columns, qp.q.size
         self.halves: dict[tuple[int, int], tuple[int, Any]] = {}
         # The factored parts of P may be the terms of one square, which stays convex only if all are treated alike.
-        self._lifts_objective = any(_is_thin(part) for *_, part in qp.P.parts)
+        factored = [(r, c, part) for r, c, part in qp.P.parts if isinstance(part, Factored)]
+        is_paired = {(r, id(part.left)) for r, _, part in factored} == {(c, id(part.right)) for _, c, part in factored}
+        self._lifts_objective = is_paired and any(_is_thin(part) for *_, part in factored)
         parts = [
             *(qp.P.parts if self._lifts_objective else ()),
             *(e for e in (*qp.A.parts, *qp.G.parts) if _is_thin(e[2])),
