@@ -11,6 +11,7 @@ from derivations.language.notation.scope import Formula, Formulas
 from derivations.language.problem import Problem
 from derivations.proof.proposition import Proposition, citations
 from derivations.proof.stating import scope_of
+from derivations.proof.verdict import Verdict
 from derivations.transforms.duality.dual import Dual
 from derivations.transforms.optimum import Optimum
 
@@ -54,8 +55,9 @@ class Claim(Proposition):
     ) -> None:
         if other is not None and (optimum_of is None or not isinstance(other, Mapping)):
             raise NotationError('other= goes with optimum_of=, and takes a dict such as {"C": "D"}, or {}')
-        if optimum_of is not None:
-            optimum, second = Optimum(optimum_of), []
+        self._optimum = optimum = None if optimum_of is None else Optimum(optimum_of)
+        if optimum is not None:
+            second = []
             if other is not None:
                 scope = scope_of(optimum.formulas, [*other, *other.values()], vectors, indices, targets)
                 second = optimum.beside(other, scope)
@@ -71,5 +73,10 @@ class Claim(Proposition):
             indices=indices,
             targets=targets,
         )
-        if optimum_of is not None:
+        if optimum is not None:
             optimum.refuse_strangers(self.shapes, has_second=other is not None)
+
+    def check(self) -> Verdict:
+        """Proves or refutes the claim, or says what is open."""
+        verdict = super().check()
+        return verdict if self._optimum is None else self._optimum.vouched(verdict)

@@ -15,17 +15,15 @@ from derivations.language.terms import Tree
 from derivations.language.trees import free_sizes, length_of, shapes, spellings, substitute
 from derivations.printable import printable
 from derivations.proof.algebra.signs import guarded
+from derivations.proof.verdict import Obligation, Verdict
 from derivations.transforms.duality.dual import Dual, dual
 
 _dual_of = lru_cache(maxsize=64)(dual)
 
 
 @lru_cache(maxsize=64)
-def _require_same_optima(worked: Dual) -> None:
-    """The conditions are those of the slack form, which a search has proposed."""
-    for step in worked.to_primal.values():
-        if not (verdict := step.check()):
-            raise DerivationError(f"optimum_of= needs the problem's slack form, and that is not proved.\n{verdict}")
+def _working_of(worked: Dual) -> Verdict:
+    return worked.steps.check()
 
 
 class Optimum:
@@ -43,8 +41,7 @@ class Optimum:
                 "an optimum of this problem need not meet the KKT conditions: no strictly feasible point was found for "
                 "all data. To speak of the points that do meet them, pass given=dual(problem).kkt"
             )
-        _require_same_optima(worked)
-        self._primal, self.theorem = worked.primal, worked.strong_duality
+        self._worked, self._primal, self.theorem = worked, worked.primal, worked.strong_duality
         self.conditions = [*self._primal.given, *worked.kkt]
         self._shapes = shapes(*self._primal.formulas, *self.conditions)
         self.unknowns = self._shapes.keys() - self._primal.shapes.keys() | {*self._primal.variables}
@@ -53,6 +50,13 @@ class Optimum:
     @property
     def formulas(self) -> list[Tree]:
         return [*self._primal.formulas, *self.conditions]
+
+    def vouched(self, verdict: Verdict) -> Verdict:
+        """The conditions come from a slack form and derivatives that a search proposed, so those are proved too."""
+        if verdict.status == "undecided" or _working_of(self._worked):
+            return verdict
+        advice = "The working that gives them is not proved; dual(problem).steps.check() shows where."
+        return Verdict((Obligation("these are the problem's KKT conditions", "undecided", advice=advice),))
 
     def refuse_strangers(self, names: Collection[str], has_second: bool) -> None:
         """A name that looks as if it were of an optimum must not pass for any real number."""

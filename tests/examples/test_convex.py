@@ -98,6 +98,12 @@ def test_a_squared_ramp_shares_no_slack_with_its_plain_operand(objective, least)
     [
         ("sum(a[i]**2)/2", "y[i] < 0 => sqrt(sum((a[i] - u[i])**2 for i in range(n) if y[i] > 0)) <= 1", 1 / 8),
         ("sum(a[i]**2 + u[i]) + max(exp(a[i]) for i in range(n) if y[i] > 0) + 1", "a[i] >= 0", 1),
+        (
+            "sum(y[i] + sqrt((a[j] - u[j])**2 + 1) if i == j else 0, i, j)",
+            "a[i] == 0",
+            3.25**0.5 + 5**0.5 + 1.25**0.5 - 1,
+        ),
+        ("sum(u[i]*y[i]) + huber(b, 1) + b/2", "a[i] >= 0", 3.875),
         ("sum(u[i]) + b**2/2 + sum(max(0, -b) if y[i] > 0 else -b)", "a[i] >= 0", -3),
         ("sum(u[i]) + b**2/2 + sum(exp(-b - 99) if y[i] > 0 else -b) - sum(b if y[i] > 0 else 0)", "a[i] >= 0", -5.5),
     ],
@@ -167,12 +173,13 @@ def test_strong_duality_is_cited_only_where_its_condition_is_shown():
     )
 
 
-def test_an_optimum_is_spoken_of_only_through_a_proved_slack_form():
+def test_an_optimum_is_spoken_of_only_through_proved_working():
     assert Claim(
         "b == -2", optimum_of=Problem(minimize="max(0, b, -b - 4)**2 + max(b, -b - 4) + b*b/8", over="b")
     ).check()
-    with pytest.raises(DerivationError, match="slack form, and that is not proved"):
-        Claim("a > 0", optimum_of=Problem(minimize="a - log(a)", over="a"))
+    assert Claim("a > 0", optimum_of=Problem(minimize="a - log(a)", over="a")).check().status == "undecided"
+    by_class = Problem(minimize="b**2/2 - sum(b if y[i] > 0 else 0) - sum(b if y[i] < 0 else 0)", over="b")
+    assert Claim("b == n", optimum_of=by_class).check()
 
 
 @pytest.mark.parametrize(

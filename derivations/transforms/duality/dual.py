@@ -65,8 +65,7 @@ class Dual(Sectioned):
         self.recover = Recovered(self._elimination.recovered, self._lagrangian.variables, self._elimination.solutions)
 
     @property
-    def to_primal(self) -> dict[str, Step]:
-        """The steps from the problem as it was stated to `primal`, by name."""
+    def _to_slacks(self) -> dict[str, Step]:
         steps = {"change of variable": self._shift} if self._shift else {}
         is_same = self.primal == self._unlowered
         return steps | ({} if is_same else {"slacks": lowering_step(self._unlowered, self._by_pieces)})
@@ -88,7 +87,7 @@ class Dual(Sectioned):
         """The working, in order. Each line prints, and has `why` and `check()`."""
         first = Duality(self._first, self._elimination, self.problem, self.kkt, [])
         own = lines(first, self._duality, self._settled)
-        return Working([*self.to_primal.values(), *own])
+        return Working([*self._to_slacks.values(), *own])
 
     @cached_property
     def _recovery(self) -> Recovery:
@@ -125,7 +124,7 @@ class Dual(Sectioned):
 
         For a risk form, these speak of `primal`, and the step to that is proved too.
         """
-        parts: dict[str, Checkable] = {**self.to_primal, **self._duality.claims()}
+        parts: dict[str, Checkable] = {**self._to_slacks, **self._duality.claims()}
         verdicts = {}
         for name, part in parts.items():
             verdicts[name] = part.check()

@@ -43,9 +43,10 @@ class Multiplier(NamedTuple):
     @property
     def pins(self) -> dict[str, Tree]:
         """Where each coordinate belongs to one cone only, as a feature does to its group: that cone's indices."""
-        cone = self.side.cone
-        found = ((index, pinned(guard, index)) for index in (cone.indices if cone else ()) for guard in self.guards)
-        return {index.name: value for index, value in found if value and index.name not in free_indices(self.side.term)}
+        outer = self.side.cone.indices if self.side.cone else ()
+        found = ((index, pinned(guard, index)) for index in outer for guard in self.guards)
+        own = {index.name: value for index, value in found if value and not value.has(*outer)}
+        return {name: value for name, value in own.items() if name not in free_indices(self.side.term)}
 
     @property
     def indices(self) -> tuple[Tree, ...]:

@@ -66,7 +66,7 @@ def _lines(leaves: list[Tree], term: Tree, variables: tuple[str, ...]) -> list[t
 def of_one_term(tree: Tree, variables: tuple[str, ...]) -> OfOneTerm | None:
     """In the term that leaves the plainest formula, as a margin m does sooner than 1 - m; None if there is none."""
     leaves = list(dict.fromkeys(_leaves(tree, variables)))
-    if not all(isinstance(leaf, t.Term) and not is_vector(leaf) for leaf in leaves):
+    if not all(isinstance(leaf, t.Term | Symbol) and not is_vector(leaf) for leaf in leaves):
         return None
     inside = (part for leaf in leaves[:4] for part in subtrees(leaf) if isinstance(part, t.Term | Symbol))
     candidates = [
