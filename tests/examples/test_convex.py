@@ -103,6 +103,7 @@ def test_a_squared_ramp_shares_no_slack_with_its_plain_operand(objective, least)
             "a[i] == 0",
             3.25**0.5 + 5**0.5 + 1.25**0.5 - 1,
         ),
+        ("sum(a[i]**2) + sum(y[i] + sum((u[i] - b)**2))", "a[i] >= 0", 17.5),
         ("sum(u[i]*y[i]) + huber(b, 1) + b/2", "a[i] >= 0", 3.875),
         ("sum(u[i]) + b**2/2 + sum(max(0, -b) if y[i] > 0 else -b)", "a[i] >= 0", -3),
         ("sum(u[i]) + b**2/2 + sum(exp(-b - 99) if y[i] > 0 else -b) - sum(b if y[i] > 0 else 0)", "a[i] >= 0", -5.5),

@@ -137,7 +137,7 @@ def _support(context: Context, tree: Tree, sign: int, relation: str) -> Poly:
 
 def _support_sum(context: Context, tree: Tree, sign: int, relation: str) -> None:
     indices = []
-    while isinstance(tree, t.Sum):
+    while isinstance(tree, t.Sum) and tree.index not in indices:
         indices.append(tree.index)
         tree = tree.body
     if relation == "==" and isinstance(tree, t.Dot):
