@@ -15,10 +15,11 @@ from derivations.documents.defining import naming_in, primal_of
 from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.links import Joint, Linker
+from derivations.documents.minima import has_written_minimum
 from derivations.documents.problems import problem_ruling
 from derivations.documents.rulings import Ruling
 from derivations.documents.saddles import saddle_ruling
-from derivations.documents.statements import Equations, Posing, Saddle, Stating, statements
+from derivations.documents.statements import Equations, Posing, Saddle, Stating, statements, without_minima
 from derivations.documents.surroundings import Surroundings
 from derivations.errors import DerivationError
 from derivations.language.latex.names import factors, stem
@@ -86,7 +87,9 @@ class Checker:
         is_inner = has_lagrangian and not any(entry[0].kind == "ST" for entry in run)
         variables = knowledge.setup.multipliers.problem.variables if is_inner and knowledge.setup.multipliers else ()
         try:
-            return statements(run, knowledge.lexicon, {stem(name) for name in variables})
+            run, minima = without_minima(run, {stem(name) for name in variables})
+            knowledge.setup.minima |= minima
+            return statements(run, knowledge.lexicon)
         except Refusal as refusal:
             return [refusal]
 
@@ -97,7 +100,8 @@ class Checker:
             yield from self._equations(found, siblings)
         elif isinstance(found, Saddle):
             line, self._chains.thread = self._line(found.start), None
-            yield from self._guarded(found, found.start, lambda: saddle_ruling(self._knowledge, found, line))
+            signed = self._around.signs(self._knowledge.setup.place, self._place)[0].keys()
+            yield from self._guarded(found, found.start, lambda: saddle_ruling(self._knowledge, found, signed, line))
         else:
             yield from self._problem(found, is_last=found is siblings[-1])
 
@@ -153,6 +157,7 @@ class Checker:
             posed, taken = self._around.with_constraints(posed, self._place, sequel.is_constraint)
             self._taken.update(taken)
             posed.lacks |= sequel.may_be_far_constraint(max([self._place, *taken]) + 1)
+        posed = replace(posed, has_no_value=self._around.is_argument(posed))
         if not self._is_display and not any(each.kind in ("ST", "OPEN", "FRAC") for each in posed.tokens[6:]):
             return  # a mention, such as max W
         self._look_ahead(max([self._place, *self._taken]), {token.text for token in posed.tokens}, is_problem=True)
@@ -207,6 +212,8 @@ class Checker:
         return Placed(found, place, self._line(found.start), self._is_display, before, beside, *doubts)
 
     def _alone(self, placed: Placed) -> Ruling | None:
+        if has_written_minimum(self._knowledge, placed.equations.node):
+            return Ruling("undecided", "a least value is checked only as one side of = or ≤")
         is_taken, ruling = hypothesis(self._knowledge, placed.equations, placed.is_display)
         return ruling if is_taken else self._chains.condition(placed, placed.equations.node)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from derivations.documents.knowledge import Knowledge, Stage
 from derivations.documents.lagrangians import Multipliers, Priced, matched
+from derivations.documents.restating import as_earlier_lagrangian
 from derivations.documents.rulings import Ruling, attempt, refutation, shown, why_open
 from derivations.errors import DerivationError
 from derivations.language import terms as t
@@ -130,6 +131,8 @@ def lagrangian_ruling(
     if not culprit or setup.doubt:
         setup.doubt = f"the Lagrangian in line {line} is undecided"
         return Ruling("undecided", why_open(verdict) if not culprit else f"it is not the Lagrangian, but {setup.doubt}")
+    if ruling := as_earlier_lagrangian(knowledge, term, multipliers):
+        return ruling
     setup.believed_lagrangian = term
     why = f"it is not the Lagrangian of the problem in line {primal.line}{_signs(multipliers)}"
     return Ruling("wrong", why, pretty(right), shown(culprit, knowledge.hidden_names))

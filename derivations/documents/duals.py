@@ -7,10 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
+from sympy import Rational
+
 from derivations.documents.gradients import derivative
 from derivations.documents.judging import carried, is_carried, needing
 from derivations.documents.knowledge import Knowledge, Stage
-from derivations.documents.lagrangians import Multipliers, named, substituted_zero
+from derivations.documents.lagrangians import Multipliers, multiple, named, substituted_zero
+from derivations.documents.restating import as_earlier_dual
 from derivations.documents.rulings import Ruling, attempt, refutation, shown
 from derivations.errors import DerivationError
 from derivations.language import terms as t
@@ -31,9 +34,7 @@ _SECONDS_AT_FIRST, _SECONDS_A_REFUTATION, _SECONDS_AT_LAST = 1.0, 2.5, 8.0
 
 def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], lacks: bool) -> Ruling:
     """It `lacks` constraints if words may stand for some."""
-    setup = knowledge.setup
-    own = [each for each in setup.primals if setup.multipliers and each.problem == setup.multipliers.problem]
-    primal = (own or setup.primals)[-1]
+    setup, primal = knowledge.setup, _primal(knowledge)
     if mismatch := knowledge.other_map(maps):
         return Ruling("undecided", mismatch)
     if _is_of_lagrangian(knowledge, problem):
@@ -56,6 +57,34 @@ def dual_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], la
     if kinship.kind != "dual":
         return Ruling("proved", f"it is equivalent to the dual in line {setup.duals[-1].line}: {kinship.why}")
     return Ruling("proved", f"it is the dual of the problem in line {primal.line}, with its value")
+
+
+def dual_point_ruling(knowledge: Knowledge, problem: Problem, maps: frozenset[str], lacks: bool) -> Ruling:
+    """An arg max has no value, so its objective may be any positive multiple of the dual's."""
+    primal = _primal(knowledge)
+    right = _own_dual(knowledge, primal, problem)
+    found = multiple(problem.objective, right.objective) if right else None
+    if found and (factor := abs(found)) != 1:
+        ruling = dual_ruling(knowledge, restated(problem, t.Mul(Rational(1 / factor), problem.objective)), maps, lacks)
+        if ruling.verdict == "proved":
+            why = f"it is the dual of the problem in line {primal.line}, with {factor} times its objective"
+            return Ruling("proved", why)
+    ruling = dual_ruling(knowledge, problem, maps, lacks)
+    if ruling.verdict == "wrong":
+        kinship = _kinship(primal, problem, knowledge.facts(*problem.formulas), _SECONDS_A_REFUTATION)
+        if kinship and all(isinstance(value, t.Item) or not value.args for value in _images(kinship)):
+            return Ruling("undecided", f"it has the dual's solutions, and is right if no value is meant: {kinship.why}")
+    return ruling
+
+
+def _primal(knowledge: Knowledge) -> Stage:
+    setup = knowledge.setup
+    own = [each for each in setup.primals if setup.multipliers and each.problem == setup.multipliers.problem]
+    return (own or setup.primals)[-1]
+
+
+def _images(kinship: Kinship) -> Iterator[Tree]:
+    return (value for step in kinship.derivation.steps for value in step.forward.values())
 
 
 def unposed_dual_ruling(knowledge: Knowledge, problem: Problem) -> Ruling | None:
@@ -103,8 +132,7 @@ def _has_other_multipliers(knowledge: Knowledge, primal: Stage, problem: Problem
 
 def _is_right(knowledge: Knowledge, kinship: Kinship) -> bool:
     """Once the dual is there, it may be rescaled, but a letter must not change its meaning."""
-    maps = (pair for step in kinship.derivation.steps for pair in step.forward.values())
-    is_plain = all(isinstance(value, t.Item) or not value.args for value in _flat(maps))
+    is_plain = all(isinstance(value, t.Item) or not value.args for value in _flat(_images(kinship)))
     has_new_names = not {*kinship.derivation.steps[-1].second.variables} & knowledge.lexicon.unknowns
     has_dual = any(stage.ruling.verdict == "proved" for stage in knowledge.setup.duals[-1:])
     return kinship.kind == "dual" or (has_dual and (is_plain or has_new_names))
@@ -130,7 +158,7 @@ def _not_proved(
     is_other = has_dual and primal.problem.parameters.keys() - problem.parameters.keys()
     if doubt := knowledge.doubt(*data) or ("it may be meant for another problem" if is_other else ""):
         return Ruling("undecided", f"it is not the dual of the problem in line {primal.line}, but {doubt}")
-    return replace(ruling, should_be=_right_dual(knowledge, primal, problem))
+    return as_earlier_dual(knowledge, problem) or replace(ruling, should_be=_right_dual(knowledge, primal, problem))
 
 
 def _open(knowledge: Knowledge, primal: Stage, problem: Problem) -> Ruling:
@@ -284,13 +312,19 @@ def solving(
     return None
 
 
-def _right_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> str:
+def _own_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> Problem | None:
+    """The right dual, under the writer's names."""
     multipliers = knowledge.setup.multipliers or _guessed(knowledge, primal, _variables(problem))
     names: dict[object, list[str]] = {}
     for each in multipliers.constraints if multipliers else ():
         names.setdefault(each.key, []).append(each.name)
     with suppress(DerivationError):
-        right = dual(restated(primal.problem, given=knowledge.facts()), names).for_kernel().problem
+        return dual(restated(primal.problem, given=knowledge.facts()), names).for_kernel().problem
+    return None
+
+
+def _right_dual(knowledge: Knowledge, primal: Stage, problem: Problem) -> str:
+    if right := _own_dual(knowledge, primal, problem):
         constraints = ";  ".join(map(pretty_statement, right.constraints.values()))
         return f"{right.sense} {pretty(right.objective)}" + f"\nsubject to {constraints}" * bool(constraints)
     return ""

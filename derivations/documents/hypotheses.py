@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from derivations.documents.chains import derivative_in
 from derivations.documents.defining import naming_in
+from derivations.documents.judging import by_facts
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.rulings import Ruling, attempt
 from derivations.documents.statements import Equations
@@ -35,8 +36,8 @@ def hypothesis(knowledge: Knowledge, found: Equations, is_display: bool) -> tupl
     if not any(shapes(tree) or tree.has(t.COUNT) for tree in trees):
         return False, None
     if _is_identity(trees[0]):
-        if attempt(trees[0], knowledge.facts(*trees)):
-            return True, Ruling("proved", "it is an identity")
+        if attempt(trees[0], facts := knowledge.facts(*trees)):
+            return True, Ruling("proved", by_facts(trees[0], facts))
         return True, Ruling("undecided", "it was not shown to be an identity; if it is assumed, solve it for one name")
     if not {*trees} <= {*knowledge.assumed} and not attempt(trees[0], [*knowledge.facts(*trees), *trees]):
         return True, Ruling("undecided", "it does not go with what is assumed so far, and is left aside")
@@ -69,11 +70,19 @@ def _is_claim(knowledge: Knowledge, found: Equations, names: set[str]) -> bool:
     return is_usual or bool(names & {*knowledge.lexicon.unknowns, "x", "X", "y"})
 
 
+def _may_bound(where: Phrase) -> bool:
+    """Whether a set may say more than a size: an interval, a list of values, or ℝ with a mark."""
+    is_real = where.base.matches("SET", "R") or where.base.matches("NAME", "R")
+    return where.base.kind == "bracket" or (is_real and any(script.kind != "SUP" for script in where.scripts))
+
+
 def _declared(knowledge: Knowledge, found: Equations, names: set[str]) -> bool:
     """Notes a set such as ℝᵖ. Returns whether it also states a condition."""
     try:
         trees = knowledge.read(found.node, found.ranges).trees
     except Refusal:
+        if names & knowledge.lexicon.unknowns and _may_bound(sides(found.node)[0][-1]):
+            raise
         if names != {"y"} or "y" not in knowledge.lexicon.shapes:
             return False
         trees = []  # the targets of a problem that is still to come

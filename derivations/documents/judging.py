@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sympy import Integer, Rational
 
 from derivations.documents.knowledge import Knowledge
+from derivations.documents.restating import as_earlier_condition
 from derivations.documents.rulings import Ruling, attempt, instance_of, refutation, shown, why_open
 from derivations.language import terms as t
 from derivations.language.printing import pretty
@@ -45,11 +46,10 @@ def tried(knowledge: Knowledge, tree: Tree, ground: Ground, widest: Ground | Non
     """A counterexample also meets the `widest` hypotheses that a writer may have in mind, and the usual ones."""
     facts = knowledge.facts(tree)
     if formula(tree) == TRUE and attempt(tree, facts):
-        return Tried(Ruling("proved", "it holds for all values"))
+        return Tried(Ruling("proved", by_facts(tree, facts)))
     if verdict := attempt(tree, [*facts, *ground.hypotheses]):
-        return Tried(
-            Ruling("proved", f"it follows from {ground.words}" if ground.hypotheses else "it holds for all values")
-        )
+        why = f"it follows from {ground.words}" if ground.hypotheses else by_facts(tree, facts)
+        return Tried(Ruling("proved", why))
     usual = [each for each in knowledge.usual() if each not in facts]
     hypotheses = [*facts, *ground.hypotheses, *(widest.hypotheses if widest else ()), *usual]
     if not (found := _meeting(verdict, hypotheses, tree)):
@@ -66,6 +66,20 @@ def tried(knowledge: Knowledge, tree: Tree, ground: Ground, widest: Ground | Non
     if asides := [each for each in usual if each in knowledge.setup.asides]:
         return Tried(Ruling("undecided", f"it holds only in the case that {' and '.join(map(pretty, asides))}"))
     return Tried(Ruling("undecided", needing(usual) if usual else why_open(verdict)))
+
+
+def by_facts(tree: Tree, facts: Sequence[Tree]) -> str:
+    """Why a formula holds that needs no more than these facts, and any case that it starts with."""
+    match tree:
+        case t.Or(args=(t.Not(args=(case,)), conclusion)):
+            facts, tree = [*facts, case], conclusion
+    needed = list(dict.fromkeys(facts))
+    if not needed or attempt(tree, (), _SECONDS_A_REPAIR):
+        return "it holds for all values"
+    for each in list(needed):
+        if attempt(tree, rest := [other for other in needed if other != each], _SECONDS_A_REPAIR):
+            needed = rest
+    return f"it follows from what is assumed: {' and '.join(map(pretty, needed))}"
 
 
 def needing(conditions: Sequence[Tree]) -> str:
@@ -103,7 +117,8 @@ def wrong(
     assert outcome.found is not None
     if doubt := knowledge.doubt(tree, needs_problem=needs_problem) or doubt:
         return Ruling("undecided", f"it does not hold for all values, but {doubt}")
-    return Ruling("wrong", why, should_be or "", shown(outcome.found, knowledge.hidden_names))
+    numbers = shown(outcome.found, knowledge.hidden_names)
+    return as_earlier_condition(knowledge, tree) or Ruling("wrong", why, should_be or "", numbers)
 
 
 def mended(tree: Tree, outcome: Tried) -> Tree | None:

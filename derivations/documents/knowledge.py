@@ -46,10 +46,12 @@ class Setup:
 
     Attributes:
         primals: The problem, and the later ones that are equivalent to it.
+        earlier: The problem before it, if this one may be meant to restate that.
         place: The first excerpt after the problem.
         name: What the Lagrangian is called, once it is written. `head` is that as it stands, with any brackets.
         rewritten: The last term that the Lagrangian was said to equal.
         has_begun: Whether any derivative has been taken, or any equation has been drawn from one.
+        minima: Where each term starts that stands under a min over the variables. `least_names` are names for such.
         domains: The conditions under which each dual function is said to be finite.
         zeroed: The derivatives that have been set to 0, by the name of their variable.
         beliefs: What wrong lines say, each in place of the derivative in a variable, or else under its line.
@@ -62,11 +64,14 @@ class Setup:
     primals: list[Stage] = field(default_factory=list)
     duals: list[Stage] = field(default_factory=list)
     multipliers: Multipliers | None = None
+    earlier: Stage | None = None
     place: int = 0
     name: str = ""
     head: Phrase | None = None
     rewritten: Phrase | None = None
     has_begun: bool = False
+    minima: set[int] = field(default_factory=set)
+    least_names: set[str] = field(default_factory=set)
     domains: dict[str, Sequence[Phrase]] = field(default_factory=dict)
     believed_lagrangian: Tree | None = None
     zeroed: dict[str, Tree] = field(default_factory=dict)

@@ -174,6 +174,12 @@ def _entries(shape: Shape, constraint: Priced) -> Iterator[Tree]:
             yield t.Coordinate(shape.at(*indices[:-1]), indices[-1])
 
 
+def multiple(term: Tree, other: Tree) -> Fraction | None:
+    """The number by which the one is a multiple of the other."""
+    likeness, factor = _likeness(term, other)
+    return factor if likeness > 1 else None
+
+
 def _likeness(written: Tree, right: Tree) -> tuple[Fraction, Fraction]:
     """The share of terms that both have; and the one's multiple of the other, or else the sign that most terms show."""
     one, other = normal(written).terms, normal(right).terms

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from derivations.documents.chains import Chains, Placed, Thread, derivative_in
@@ -11,12 +12,14 @@ from derivations.documents.defining import Naming, adopt, lagrangian_ruling, nam
 from derivations.documents.hypotheses import hypothesis
 from derivations.documents.knowledge import Knowledge, Stage
 from derivations.documents.lagrangians import ForeignName
+from derivations.documents.minima import doubt_of_link, doubt_of_minimum, has_minimum
 from derivations.documents.results import (
     DEFINITION,
     DUAL_VALUE,
     early_dual_ruling,
     is_dual_function,
     is_dual_value,
+    optimum_ruling,
     score_ruling,
 )
 from derivations.documents.rulings import Ruling, attempt
@@ -46,6 +49,23 @@ class Linker:
         self._around, self._knowledge, self._chains = around, knowledge, chains
 
     def ruling(self, placed: Placed, link: Joint) -> Ruling | None:
+        knowledge, is_least = self._knowledge, partial(has_minimum, self._knowledge)
+        found = self._naming(link)
+        if found and found.name not in knowledge.lexicon.definitions and is_least(found.definition.body):
+            doubt, ruling = doubt_of_minimum(knowledge, found.definition.body), self._ruling(placed, link)
+            knowledge.setup.least_names.add(found.name)
+            return doubt or ruling
+        turned = link.right, link.sign.translate(str.maketrans("<>", "><")), link.left
+        least, sign, other = turned if not is_least(link.left) else (link.left, link.sign, link.right)
+        if not is_least(least):
+            return self._ruling(placed, link)
+        if doubt := doubt_of_minimum(knowledge, least):
+            self._chains.start(link.right)
+            return doubt
+        doubt, ruling = doubt_of_link(knowledge, least, sign, other), self._ruling(placed, link)
+        return ruling if ruling and ruling.verdict not in ("proved", "stated") else doubt or ruling
+
+    def _ruling(self, placed: Placed, link: Joint) -> Ruling | None:
         knowledge, chains = self._knowledge, self._chains
         thread = chains.start(link.left) if link.is_head or chains.thread is None else chains.thread
         is_alone = link.is_head and len(placed.equations.node.parts) == 3
@@ -104,6 +124,9 @@ class Linker:
         if earlier and earlier.body != found.definition.body and self._is_restated(found, link):
             self._note_dropped(found)
             return None
+        if ruling := optimum_ruling(knowledge, found):
+            knowledge.define(found.name, found.definition)
+            return ruling
         if not found.is_kernel and found.name not in (*knowledge.lexicon.shapes, "x"):
             self._define(found, link.left if link.is_head else link.right)
         thread.is_of_lagrangian |= knowledge.setup.name in found.names or bool(

@@ -24,6 +24,15 @@ def without_margins(tokens: Sequence[Token]) -> list[Token]:
     return list(_without_dots(_without_evaluations([token for row in rows for token in row])))
 
 
+def without_braces(tokens: list[Token]) -> list[Token]:
+    """Braces around a whole formula make no set of it, unless a colon or a bar does."""
+    whole, *rest = entries(tokens) or [[]]
+    if not whole[2:] or whole[0].text != "{" or any(entry[0].kind not in ("COMMA", "PERIOD") for entry in rest):
+        return tokens
+    kinds = {entry[0].kind for entry in entries(whole[1:-1])}
+    return whole[1:-1] if "RELATION" in kinds and not kinds & {"COLON", "BAR", "GIVEN", "ST"} else tokens
+
+
 def rows_of(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     starts = [0, *(place for place, token in enumerate(tokens) if place and token.gap is Gap.ROW), len(tokens)]
     return [tokens[start:end] for start, end in pairwise(starts)]

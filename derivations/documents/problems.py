@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from derivations.documents.duals import dual_ruling, unposed_dual_ruling
+from derivations.documents.duals import dual_point_ruling, dual_ruling, unposed_dual_ruling
 from derivations.documents.knowledge import Knowledge, Stage
+from derivations.documents.restating import may_restate
 from derivations.documents.rulings import Ruling
 from derivations.documents.statements import Posing
 from derivations.errors import DerivationError, NotationWarning
@@ -44,6 +45,7 @@ def problem_ruling(knowledge: Knowledge, posed: Posing, over: Sequence[str], lin
         )
         ruling = Ruling("stated", why or "the problem")
         knowledge.start_anew()
+        knowledge.setup.earlier = next((each for each in last if may_restate(each.problem, problem)), None)
         knowledge.setup.primals.append(Stage(problem, line, reading.built.maps, ruling))
     knowledge.learn(reading.built, problem.formulas, problem.variables)
     if reading.title and (head := factors(reading.title)[0]).base.kind == "NAME":
@@ -126,7 +128,8 @@ def _related(knowledge: Knowledge, reading: Reading, problem: Problem, posed: Po
     is_apart = not {*problem.variables} & {*last.problem.variables}
     if {*problem.variables} & knowledge.multiplier_names or (is_apart and looks_dual(last.problem, problem)):
         problem = _with_domain(knowledge, problem, posed)
-        ruling = dual_ruling(knowledge, problem, maps, posed.lacks or not is_apart)
+        rule = dual_point_ruling if posed.has_no_value else dual_ruling
+        ruling = rule(knowledge, problem, maps, posed.lacks or not is_apart)
         if posed.is_contrasted and ruling.verdict == "wrong" and not setup.first_slip:
             why = f"it is not the dual of the problem in line {last.line}, but the text may mean another problem"
             ruling = Ruling("undecided", why)

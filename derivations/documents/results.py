@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from derivations.documents.defining import Naming
 from derivations.documents.duals import solving
 from derivations.documents.gradients import derivative
+from derivations.documents.judging import Ground, carried, is_carried, mended, tried, wrong
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.lagrangians import Multipliers
 from derivations.documents.rulings import Ruling, attempt, refutation
@@ -15,6 +17,7 @@ from derivations.errors import DerivationError
 from derivations.language import terms as t
 from derivations.language.latex.lexicon import ANY_POINT
 from derivations.language.latex.names import factors, stem
+from derivations.language.latex.ranges import comparison
 from derivations.language.latex.references import KERNELS
 from derivations.language.latex.tokens import Refusal
 from derivations.language.latex.variables import USUAL_VARIABLES
@@ -75,6 +78,41 @@ def _unposed_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
     if is_dual_value(knowledge, found):
         return DUAL_VALUE
     return Ruling("undecided", "it was not shown to be the Lagrangian where the derivatives so far are 0")
+
+
+def optimum_ruling(knowledge: Knowledge, found: Naming) -> Ruling | None:
+    """A term in the multipliers that is named after a variable, as w₀ is, or as an optimal value, as d* is."""
+    multipliers, kkt, letter = knowledge.setup.multipliers, knowledge.kkt(), stem(found.name)
+    if not multipliers or kkt is None or found.listed or not found.names & knowledge.multiplier_names:
+        return None
+    problem, tag, body = multipliers.problem, found.name.removeprefix(letter).lstrip("_"), found.definition.body
+    is_value = tag in ("star", "opt") and letter in (*"pdP", *_DUAL_LETTERS) and letter not in problem.variables
+    if not (is_value or letter in problem.variables) or is_dual_function(knowledge, found):
+        return None
+    words = "the optimal value" if is_value else f"{pretty(problem.reference(letter))} at an optimum"
+    unsure = Ruling("undecided", f"if this is meant as {words}, it was not shown to be that")
+    if found.definition.indices:
+        return unsure
+    if is_value:
+        same = t.Compare(problem.objective, "==", *knowledge.read(body).trees)
+    else:
+        try:
+            (same,) = knowledge.read(comparison(replace(body, kind="NAME", text=letter, parts=()), "==", body)).trees
+        except Refusal:
+            knowledge.read(body)  # a number, as a bias w₀ is
+            return Ruling("undecided", "it is a result in the multipliers, and no variable has its name and shape")
+    outcome = tried(knowledge, same, Ground(kkt, "the KKT conditions"))
+    if outcome.ruling:
+        return Ruling("proved", f"it is {words}") if outcome.ruling.verdict == "proved" else unsure
+    if is_carried(knowledge, same):
+        return carried(knowledge)
+    # Only a usual name, on a term that one sign or factor would mend, is surely a slip.
+    is_usual = letter in ("p", "d") if is_value else tag in ("0", "o", "tilde")
+    right = mended(same, outcome) if is_usual else None
+    is_of_minimum = is_value and attempt(t.Compare(same.left, "==", t.Neg(same.right)), outcome.hypotheses)
+    if right is None or right.left != same.left or is_of_minimum:
+        return unsure
+    return wrong(knowledge, same, outcome, f"it is not {words}", pretty(right.right))
 
 
 def score_ruling(knowledge: Knowledge, found: Naming) -> Ruling:

@@ -25,12 +25,13 @@ _BREAKS = ("COMMA", "SEMICOLON", "PERIOD", "COLON", "ST", "WHERE", "IF", "FORALL
 class Posing:
     """An optimisation problem. It `lacks` constraints if words may stand for some.
 
-    It `is_contrasted` with the last one by a word such as "without".
+    It `is_contrasted` with the last one by a word such as "without". An arg max `has_no_value`.
     """
 
     tokens: list[Token]
     lacks: bool = False
     is_contrasted: bool = False
+    has_no_value: bool = False
 
     @property
     def start(self) -> int:
@@ -139,9 +140,7 @@ def _row_start(run: _Run, place: int, least: int) -> int:
     return place if least else 0
 
 
-def statements(run: _Run, lexicon: Lexicon, primal: Collection[str] = ()) -> list[Stating]:
-    """`primal` are the letters of the variables, where the min of a Lagrangian over them may stand."""
-    run = _without_inner_minimum(run, primal)
+def statements(run: _Run, lexicon: Lexicon) -> list[Stating]:
     if saddle := _saddle(run, lexicon):
         return saddle
     goals = [place for place in range(len(run)) if _starts_problem(run, place, lexicon.letters)]
@@ -152,8 +151,8 @@ def statements(run: _Run, lexicon: Lexicon, primal: Collection[str] = ()) -> lis
     return [*found, *(posed(run[start:end]) for start, end in pairwise([*starts, len(run)]) if start < end)]
 
 
-def _without_inner_minimum(run: _Run, primal: Collection[str]) -> _Run:
-    """The least value of the Lagrangian is its value where its derivatives are 0, which is what a chain may use."""
+def without_minima(run: _Run, primal: Collection[str]) -> tuple[_Run, set[int]]:
+    """With no min over the letters of the `primal` variables, and where the terms start that were under one."""
     for place in range(len(run)):
         names = {each.text for each in _below(run, place) or () if each.kind == "NAME"}
         is_inner = any(_below(run, other) for other in (place - 3, place + 3) if other >= 0)
@@ -162,8 +161,9 @@ def _without_inner_minimum(run: _Run, primal: Collection[str]) -> _Run:
                 raise Refusal("a least value of the Lagrangian is checked only over all variables", run[place][0])
             rest = run[place + 3 :]
             rest[:1] = [[replace(rest[0][0], gap=run[place][0].gap), *rest[0][1:]]] if rest else []
-            return [*run[:place], *rest]
-    return run
+            run, later = without_minima([*run[:place], *rest], primal)
+            return run, {*later, *(entry[0].start for entry in rest[:1])}
+    return run, set()
 
 
 def _saddle(run: _Run, lexicon: Lexicon, is_first: bool = True) -> list[Stating]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain, islice, takewhile
 
 from derivations.documents.branches import with_branches
-from derivations.documents.margins import without_margins
+from derivations.documents.margins import without_braces, without_margins
 from derivations.documents.passages import Excerpt
 from derivations.documents.statements import Equations, Posing, Stating, posed, statements, with_prose
 from derivations.language.latex.brackets import paired
@@ -64,6 +64,7 @@ class Surroundings:
                 if len(tokens := scan(self.text, excerpt.start, excerpt.end)) > MAX_TERMS:
                     raise Refusal(TOO_LARGE, excerpt)
                 tokens = paired(with_branches(without_margins(tokens)), self._has_sigma)
+                tokens = without_braces(tokens) if excerpt.is_display else tokens
                 self._runs[place] = with_prose(with_derivatives(tokens))
             except Refusal as refusal:
                 self._runs[place] = refusal
@@ -166,6 +167,11 @@ class Surroundings:
         goes_on = self._announces(last) and self.after(last).lstrip(" ,\n")[:1].islower()
         lacks = problem.lacks or goes_on or (is_announced and not taken)
         return Posing(posed(run).tokens, lacks, bool(_CONTRAST.search(self._lead(place)))), taken
+
+    def is_argument(self, problem: Posing) -> bool:
+        """Whether it is an arg min or an arg max."""
+        words = (token for token in problem.tokens if token.kind in ("ARG", "GOAL"))
+        return any("arg" in self.text[token.start : token.end].lower() for token in words)
 
     def _lead(self, place: int) -> str:
         """The words of its sentence before an excerpt."""

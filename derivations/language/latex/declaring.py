@@ -14,7 +14,7 @@ from derivations.language.latex.tokens import Refusal
 from derivations.language.notation.declarations import Declarations
 
 _SPACES = ("H_cal", "F_cal", "X_cal", "H", "F")  # where feature vectors live
-_SIGNS = {"+": ">=", "_+": ">=", "++": ">", "_++": ">"}
+_SIGNS = {"+": ">=", "_+": ">=", "++": ">", "_++": ">", "-": "<=", "_-": "<="}
 
 
 class Declared:

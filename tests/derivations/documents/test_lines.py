@@ -25,3 +25,9 @@ def test_a_line_gets_its_verdict(read, text, kind):
     verdicts = {mark.verdict for mark in marks if mark.line > 1}
     found = "-" if "wrong" in verdicts else "+" if verdicts <= {"stated", "proved"} else "?"
     assert verdicts and found == kind, "\n".join([text.partition("\n")[2], *(str(m) for m in marks if m.line > 1)])
+
+
+def test_a_proof_names_the_hypotheses_that_it_needs(read):
+    marks = read(r"Let $a = 2$ and $c > 0$. $$\implies a^2 = 4$$ and $$(a + c)^2 = a^2 + 2 a c + c^2$$").check()
+    reasons = [mark.why for mark in marks if mark.verdict == "proved"]
+    assert reasons == ["it follows from what is assumed: a = 2", "it holds for all values"]
