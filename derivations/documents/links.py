@@ -55,6 +55,9 @@ class Linker:
             doubt, ruling = doubt_of_minimum(knowledge, found.definition.body), self._ruling(placed, link)
             knowledge.setup.least_names.add(found.name)
             return doubt or ruling
+        is_of_multipliers = found and found.listed and found.listed <= knowledge.multiplier_names
+        if found and found.name == knowledge.setup.name and is_of_multipliers and is_least(link.right):
+            return doubt_of_minimum(knowledge, link.right) or self._ruling(placed, link)  # L(α) = min L(w, α)
         turned = link.right, link.sign.translate(str.maketrans("<>", "><")), link.left
         least, sign, other = turned if not is_least(link.left) else (link.left, link.sign, link.right)
         if not is_least(least):
