@@ -109,7 +109,8 @@ def _echo_notes(table: DataTable, features: list[int], X: np.ndarray, labels: pd
     _, first_rows, codes = np.unique(labels.codes, return_index=True, return_inverse=True)
     if len(codes) < len(first_rows) + 2:
         return
-    for place in np.flatnonzero(~(abs(X[:200] - X[first_rows[codes[:200]]]) > 0).any(axis=0)):
+    own, first = X[:200], X[first_rows[codes[:200]]]
+    for place in np.flatnonzero(~((own < first) | (own > first)).any(axis=0)):
         by_label = pd.Series(X[:, place]).groupby(codes)
         if by_label.nunique().max() == 1 < by_label.first().nunique():
             name, flag = table.describe(features[place]), flag_value(table, features[place])

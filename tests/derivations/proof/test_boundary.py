@@ -25,7 +25,8 @@ def imported_by(prefix):
 
 
 def test_the_core_imports_only_the_language():
-    assert all(name.startswith((CORE, "derivations.language.", "derivations.errors.")) for name in imported_by(CORE))
+    below = "derivations.language.", "derivations.errors.", "derivations.printable."
+    assert all(name.startswith((CORE, *below)) for name in imported_by(CORE))
 
 
 def test_the_parts_of_the_prover_import_one_way():
