@@ -1,6 +1,6 @@
 """Cone programs against CVXPY with Clarabel, and how they grow with the rows: python -m tests.benchmarks.cones
 
-Times are CPU seconds on one thread, from the formula and the arrays to the solution. CVXPY keeps its defaults.
+Times are CPU seconds on one thread, from the formula and the arrays to the solution. CVXPY keeps its tolerances.
 """
 
 import sys
@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import svmnum
 from derivations.svm import variants
-from tests.benchmarks.solving import CLASSES, FEATURES, classes, labelled, timed
+from tests.benchmarks.solving import BY_CLASSES, CLASSES, FEATURES, classes, labelled, timed
 from tests.examples.convex import CONIC, R
 from tests.examples.formulations import HINGE, risk
 
@@ -85,7 +85,9 @@ def ours(problem, data):
 def theirs(model, data):
     objective, constraints = model(**data)
     try:
-        return cp.Problem(cp.Minimize(objective), constraints).solve(cp.CLARABEL)
+        return cp.Problem(cp.Minimize(objective), constraints).solve(
+            cp.CLARABEL, canon_backend=BY_CLASSES if "c" in data else None
+        )
     except cp.SolverError:
         return np.nan
 
@@ -100,8 +102,9 @@ def main(n=2000, *names):
             (own, found), (other, value) = (
                 timed(*each, data(size), repeats=repeats) for each in ((ours, problem), (theirs, model))
             )
-            cells = [name, f"{size:,}", f"{own:.2f} s", f"{found.gap:.0e}", f"{other:.2f} s", f"{other / own:.1f}×"]
-            cells += [f"{abs(value / found.objective - 1):.0e}", f"{own / before:.1f}" if before else ""]
+            peer = [f"{other:.2f} s", f"{other / own:.1f}×", f"{abs(value / found.objective - 1):.0e}"]
+            cells = [name, f"{size:,}", f"{own:.2f} s", f"{found.gap:.0e}"]
+            cells += [*(["none", "", ""] if np.isnan(value) else peer), f"{own / before:.1f}" if before else ""]
             print("|", " | ".join(cells), "|", flush=True)
             before = own
 

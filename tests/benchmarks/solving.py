@@ -15,6 +15,7 @@ from derivations.svm import soft_margin_qp, variants
 from tests.benchmarks.tables import dense
 
 FEATURES, CLASSES = 20, 5
+BY_CLASSES = "SCIPY"  # with its default backend, CVXPY 1.10 runs out of memory on 20,000 rows of several classes
 
 
 def classes(n):
@@ -39,7 +40,7 @@ def by_clarabel(X, c):
     own, scores = np.eye(CLASSES)[c], X @ w.T
     margins = cvxpy.sum(cvxpy.multiply(own, scores), axis=1, keepdims=True) - scores
     objective = cvxpy.Minimize(cvxpy.sum_squares(w) / 2 + cvxpy.sum(xi))
-    return cvxpy.Problem(objective, [margins >= 1 - own - xi]).solve(cvxpy.CLARABEL)
+    return cvxpy.Problem(objective, [margins >= 1 - own - xi]).solve(cvxpy.CLARABEL, canon_backend=BY_CLASSES)
 
 
 def timed(function, *arguments, repeats=3):
