@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from derivations.documents.knowledge import Knowledge
 from derivations.documents.rulings import Ruling, attempt
+from derivations.errors import DerivationError
 from derivations.language import terms as t
 from derivations.language.latex.formulas import wording_of
 from derivations.language.latex.ranges import comparison
 from derivations.language.latex.syntax import Phrase
 from derivations.language.trees import shapes
+from derivations.proof.maps.links import restated
+from derivations.transforms.lowering.convexity import require_convex
+from derivations.transforms.lowering.to_qp import lowered
 
 _NO_LAGRANGIAN = "a least value is checked only where it is of the whole Lagrangian of a minimum"
 
@@ -33,7 +37,13 @@ def doubt_of_minimum(knowledge: Knowledge, side: Phrase) -> Ruling | None:
     is_minimised = setup.multipliers and (setup.multipliers.sign > 0) == (setup.multipliers.problem.sense == "minimize")
     is_named = side.start not in setup.minima
     is_right = is_whole and is_minimised and (is_named or _is_lagrangian(knowledge, side))
-    return None if is_right else Ruling("undecided", _NO_LAGRANGIAN)
+    if not is_right or not setup.multipliers:
+        return Ruling("undecided", _NO_LAGRANGIAN)
+    try:
+        require_convex(lowered(restated(setup.multipliers.problem, given=knowledge.facts())))
+    except DerivationError:
+        return Ruling("undecided", "the problem was not shown to be convex, so zero derivatives need not give a min")
+    return None
 
 
 def doubt_of_link(knowledge: Knowledge, least: Phrase, sign: str, other: Phrase) -> Ruling | None:

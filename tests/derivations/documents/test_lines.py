@@ -31,3 +31,12 @@ def test_a_proof_names_the_hypotheses_that_it_needs(read):
     marks = read(r"Let $a = 2$ and $c > 0$. $$\implies a^2 = 4$$ and $$(a + c)^2 = a^2 + 2 a c + c^2$$").check()
     reasons = [mark.why for mark in marks if mark.verdict == "proved"]
     assert reasons == ["it follows from what is assumed: a = 2", "it holds for all values"]
+
+
+@pytest.mark.parametrize(("sign", "other", "verdict"), [("", "-", "proved"), ("-", "+", "undecided")])
+def test_zero_derivatives_give_the_least_value_only_of_a_convex_lagrangian(read, sign, other, verdict):
+    text = rf"""$$\min_w {sign}\frac12 \|w\|^2 \text{{ s.t. }} y_i w^T x_i \ge 1$$
+$$L = {sign}\frac12 \|w\|^2 - \sum_i a_i [y_i w^T x_i - 1]$$
+$$\nabla_w L = {sign}w - \sum_i a_i y_i x_i = 0$$
+$$\min_w L = \sum_i a_i {other} \frac12 \sum_i \sum_j a_i a_j y_i y_j x_i^T x_j$$"""
+    assert [mark.verdict for mark in read(text).check() if mark.line == 4] == [verdict]
