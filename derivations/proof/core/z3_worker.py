@@ -54,7 +54,8 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         with limited(context, request["seconds"] / 2):
             status = str(solver.check())
         if status != "unknown":
-            _SETTLED[:] = [context] if request["linear"] else _SETTLED
+            if request["linear"]:
+                _SETTLED.append(context)
             break
     values: dict[str, Any] = {}
     if status == "sat" and request["model"]:

@@ -64,8 +64,7 @@ def slater_condition(problem: Problem) -> list[Proposition] | None:
     ]
     # Where a function is defined on part of the line only, the point would have to lie inside that part too.
     needs = (need for tree in problem.formulas for need in requirements(tree) if isinstance(need.term, t.Call))
-    has_concave_root = any(side < 0 and isinstance(kink, t.Pow) for _, kink, side, _ in lowering(problem).slacks.made)
-    if has_concave_root or any(mentions(need.condition, variables) for need in needs):
+    if lowering(problem).slacks.has_concave_root or any(mentions(need.condition, variables) for need in needs):
         return None
     if all(_is_polyhedral(problem, each) for _, each in parts):
         return []

@@ -55,9 +55,13 @@ def _root(weight: Tree) -> Tree:
     return as_term(root) if number is not None and (root := sympy.sqrt(number)).is_Rational else sqrt(weight)
 
 
+def _is_root(tree: Tree) -> bool:
+    return isinstance(tree, t.Pow) and not isinstance(tree, t.RealPow) and t.fraction(tree.exponent) == HALF
+
+
 def undoing(tree: Tree) -> Callable[[Tree], Tree] | None:
     """For a log or a root: the convex function f for which f(s) <= the operand keeps s below the tree."""
-    if isinstance(tree, t.Pow) and not isinstance(tree, t.RealPow) and t.fraction(tree.exponent) == HALF:
+    if _is_root(tree):
         return _square
     return t.Exp if isinstance(tree, t.Log) else None
 
@@ -80,8 +84,8 @@ class Epigraphs:
             return False
         if isinstance(tree, t.Log):
             return tree.operand.has(t.Exp, t.RealPow)
-        if isinstance(tree, t.Pow) and not isinstance(tree, t.RealPow):
-            return t.fraction(tree.exponent) == HALF and self._slacks.degree(tree.base) > 1
+        if _is_root(tree):
+            return self._slacks.degree(tree.base) > 1
         return isinstance(tree, t.Norm | t.RealPow) or bool((atom := atom_of(tree)) and atom[0].cone)
 
     def with_weight_outside(self, tree: Tree, place: Position) -> Tree | None:

@@ -41,6 +41,11 @@ class Slacks:
         self.lemmas: list[Tree] = []
         self.attained: list[Tree] = []
 
+    @property
+    def has_concave_root(self) -> bool:
+        """Whether one of them stands for a root, and is kept below it."""
+        return any(side < 0 and isinstance(kink, t.Pow) for _, kink, side, _ in self.made)
+
     def moves(self, tree: Tree) -> bool:
         return mentions(tree, self.variables)
 

@@ -31,8 +31,8 @@ def _lowering(problem: Problem, by_pieces: bool, with_cones: bool) -> Lowering:
 def _require_defined(problem: Problem) -> None:
     """A term that cancels, like 0*log(b), is in no matrix. So nothing there keeps it defined."""
     rows = (side.term if side.guard is None else t.Cases(side.guard, side.term, t.ZERO) for side in sides(problem))
+    hypotheses = [*problem.given, *problem.constraints.values()]
     for need in (need for term in (problem.objective, *rows) for need in requirements(term)):
-        hypotheses = [*problem.given, *problem.constraints.values()]
         if mentions(need.condition, problem.variables) and not Proposition(need.condition, hypotheses).check():
             raise NotConvex("the problem", need.term, f"needs {need.condition}, which no constraint ensures")
 
